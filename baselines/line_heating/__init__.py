@@ -1,0 +1,1 @@
+"""Models of the distortion that one heating line causes."""

@@ -1,0 +1,1 @@
+"""Studies: functions from a dataset to its findings."""

@@ -1,0 +1,1 @@
+"""Datasets, tasks, scores, tracked runs, submissions and the leaderboard."""

@@ -1,0 +1,66 @@
+"""What commands share: their common options, and data on stdout."""
+
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Data = Annotated[
+    str, typer.Option(help="A release folder, or a Hub dataset as org/name or org/name@revision.")
+]
+Seed = Annotated[int, typer.Option(min=0, help="Seed of everything random.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Hand the work to this Dask scheduler.")
+]
+
+
+def print_json(data: Any) -> None:
+    from pydantic_core import to_jsonable_python
+
+    plain = to_jsonable_python(data, fallback=lambda value: value.tolist())
+    # JSON has no NaN or infinity; reading back turns them into null.
+    print(json.dumps(json.loads(json.dumps(plain), parse_constant=lambda _: None), indent=2))
+
+
+def print_facts(facts: Mapping[str, Any], as_json: bool) -> None:
+    """Named values, one to a line."""
+    if as_json:
+        print_json(facts)
+        return
+    for name, value in facts.items():
+        if isinstance(value, Mapping):
+            value = "".join(f"\n  {key}: {cell_text(item)}" for key, item in value.items()) or None
+        print(f"{name.replace('_', ' ')}: {cell_text(value)}".replace(": \n", ":\n"))
+
+
+def print_table(table: "pd.DataFrame", title: str) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    # As `Text`, users' names are never taken for rich's markup.
+    shown = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for name in table.columns:
+        shown.add_column(Text(str(name)), overflow="fold")
+    for row in table.itertuples(index=False):
+        shown.add_row(*(Text(cell_text(cell)) for cell in row))
+    console = Console()
+    if not console.is_terminal:
+        console = Console(width=240)
+    console.print(Text(title, style="bold"), shown)
+
+
+def cell_text(value: Any) -> str:
+    if value is None or value != value:
+        return "-"
+    if isinstance(value, list | tuple):
+        return ", ".join(map(cell_text, value)) or "-"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.4g}"
+    return f"{value:,}" if type(value) is int else str(value)

@@ -1,0 +1,1 @@
+"""How well a database covers the shapes that can be formed."""

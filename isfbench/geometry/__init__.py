@@ -1,0 +1,1 @@
+"""Parts, toolpaths, deviations and surface representations, as arrays in mm."""

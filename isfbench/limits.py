@@ -1,0 +1,25 @@
+"""The largest input that isfbench takes. Each limit is well above what labs bring."""
+
+from dataclasses import dataclass
+
+from isfbench.errors import LimitError
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    unit: str
+
+    def check(self, amount: float, what: object) -> None:
+        if amount > self.most:
+            raise LimitError(f"{what}: {amount:,.0f} {self.unit} is past the limit of {self.most:,}")
+
+
+FILE_SIZE = Limit(2_000_000_000, "bytes in one data file")
+SETTINGS_SIZE = Limit(20_000_000, "bytes in a file of settings")
+UNPACKED_SIZE = Limit(100_000_000_000, "bytes unpacked")
+ARCHIVE_MEMBERS = Limit(200_000, "files in an archive")
+TRIANGLES = Limit(20_000_000, "triangles")
+PART_EXTENT = Limit(4_000, "mm across")
+POINTS = Limit(5_000_000, "points in one experiment")
+EXPERIMENTS = Limit(20_000, "experiments")

@@ -1,0 +1,20 @@
+"""Progress on stderr, shown once work has taken long enough to need it."""
+
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from tqdm import tqdm
+
+
+def progress(
+    label: str, items: Iterable[Any] | None = None, *, total: float | None = None, **style: Any
+) -> tqdm:
+    """A bar to iterate over, or to use as a context manager and `update`."""
+    interval = 0.2 if sys.stderr.isatty() else 15  # a log file needs few updates
+    return tqdm(items, desc=label, total=total, delay=2, leave=False, mininterval=interval, **style)
+
+
+def announce(message: str) -> None:
+    """One line about what is happening, kept apart from the data on stdout."""
+    tqdm.write(message, file=sys.stderr)

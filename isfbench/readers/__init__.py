@@ -1,0 +1,1 @@
+"""Files as labs save them, read into arrays."""

@@ -1,0 +1,1 @@
+"""Release folders: building, splitting, verifying, describing and publishing them."""

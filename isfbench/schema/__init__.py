@@ -1,0 +1,1 @@
+"""What is valid: pydantic models and the table contracts derived from them."""

@@ -1,0 +1,63 @@
+"""A release's `manifest.json`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from isfbench.schema.base import Identifier, Sha256, Strict
+from isfbench.schema.source import About, Representation
+
+# No part of such a path starts with a dot, so none leaves the release.
+ReleasePath = Annotated[str, Field(pattern=r"^\w[\w.-]*(/\w[\w.-]*)*$", max_length=200)]
+HubSplit = Literal["train", "validation", "test", "buffer"]
+
+
+class StoredFile(Strict):
+    sha256: Sha256
+    size: int = Field(ge=0, description="Bytes")
+
+
+class Shard(Strict):
+    """One Parquet file of the main table."""
+
+    file: ReleasePath
+    split: HubSplit
+    rows: int = Field(ge=1)
+    experiments: list[Identifier] = Field([], description="The experiment in each row group")
+
+
+class StoredPart(Strict):
+    """A height field: the file's `z_mm` column holds `shape` = (rows along y, columns along x) nodes."""
+
+    file: ReleasePath
+    origin_mm: tuple[float, float]
+    spacing_mm: float = Field(gt=0)
+    shape: tuple[int, int]
+    rim_mm: float
+    bounds_mm: tuple[float, float, float, float] = Field(description="Least x and y, then greatest x and y")
+
+
+class Fingerprints(Strict):
+    """Digests of the source's files and settings; a rebuild keeps what they show to be unchanged."""
+
+    geometries: dict[Identifier, Sha256] = {}
+    experiments: dict[Identifier, Sha256] = {}
+
+
+class Manifest(About):
+    format_version: Literal[1]
+    content_hash: Sha256 = Field(description="Of the data, parts, splits, provenance and representation")
+    checksum: Sha256 = Field(description="Of everything else in this manifest")
+    representation: Representation | None = Field(description="Null for line heating")
+    unmeasured_count: int = Field(ge=0, description="Points left out because they have no measurement")
+    shards: list[Shard] = Field(min_length=1)
+    parts: dict[Identifier, StoredPart]
+    tasks: dict[str, ReleasePath] = Field(description="The stored split of each task on offer")
+    refused_tasks: dict[str, str] = Field(description="Why the data cannot support each other task")
+    hub_task: str | None = Field(description="The task behind the train, validation and test files")
+    fingerprints: Fingerprints
+    files: dict[ReleasePath, StoredFile]
+
+    @property
+    def rows(self) -> int:
+        return sum(shard.rows for shard in self.shards)

@@ -1,0 +1,87 @@
+"""A source folder's `source.yaml`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, model_validator
+
+from isfbench.schema.base import Kind, Provenance, Strict
+from isfbench.schema.experiment import AnySpelling, Experiment
+
+Role = Literal["part", "toolpath", "deviation", "scan"]
+Unit = Literal["mm", "cm", "m", "um", "inch"]
+MM_PER_UNIT: dict[str, float] = {"mm": 1, "cm": 10, "m": 1000, "um": 0.001, "inch": 25.4}
+ROLES: tuple[Role, ...] = ("part", "toolpath", "deviation", "scan")
+
+
+class Representation(Strict):
+    """The window of fitted planes around each point."""
+
+    size_mm: float = Field(100, ge=5, le=1000, description="Side of the window, mm")
+    cells: int = Field(5, ge=1, le=15, description="Cells along a side")
+    frame: Literal["contour", "travel"] = Field(
+        "contour", description="contour turns the heading so that walls rise towards +X; travel never does"
+    )
+
+
+class Transform(Strict):
+    """From a lab's frame into ours, after conversion to mm: turn about x, then y, then z, then shift."""
+
+    rotate_deg: tuple[float, float, float] = (0, 0, 0)
+    translate_mm: tuple[float, float, float] = (0, 0, 0)
+
+
+class About(Strict):
+    """What a dataset is. It travels from the source to the manifest and the card."""
+
+    name: str = Field(pattern=r"^\w[\w .-]*$", max_length=96)
+    version: str = Field(pattern=r"^\w[\w.-]*$", max_length=40)
+    provenance: Annotated[Provenance, AnySpelling]
+    kind: Kind = "forming"
+    licence: str | None = Field(
+        None, pattern=r"^[A-Za-z0-9][A-Za-z0-9.+-]*$", description="An SPDX identifier"
+    )
+    citation: str | None = Field(None, max_length=20_000)
+    description: str | None = Field(None, max_length=20_000)
+
+
+def _only_experiment_columns(defaults: dict[str, Any]) -> dict[str, Any]:
+    if unknown := sorted(set(defaults) - set(Experiment.model_fields)):
+        raise ValueError(f"not a column of experiments.csv: {', '.join(unknown)}")
+    return defaults
+
+
+class SourceSettings(About):
+    """`units` and `transform` take one value for all files, or one per kind of file."""
+
+    defaults: Annotated[dict[str, str | float | None], AfterValidator(_only_experiment_columns)] = Field(
+        {}, description="Values for empty cells and absent columns; paths may hold {experiment_id}"
+    )
+    columns: dict[Role | Literal["experiments", "cases"], dict[str, str | int]] = Field(
+        {}, description="Per kind of table: our name -> the lab's header, or its position counted from 1"
+    )
+    units: dict[Role, Unit] = Field({}, description="Unit of lengths; mm unless given")
+    transform: dict[Role, Transform] = Field({}, description="Into the frame where the tool forms towards -z")
+    deviation_sign: Literal[1, -1] = Field(1, description="-1 if the tables call too deep positive")
+    scanned_side: Literal["tool", "back"] = Field("tool", description="The side of the sheet that scans show")
+    resample_mm: float | None = Field(
+        None, ge=0.05, description="Longest straight move of a toolpath; longer ones get points in between"
+    )
+    point_spacing_mm: float = Field(
+        2, ge=0.05, description="Spacing of the contour points generated for a scan without a toolpath"
+    )
+    representation: Representation = Representation()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_short_forms(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        settings = {key: value for key, value in given.items() if value is not None}
+        for section, names in (("defaults", Experiment.model_fields), ("representation", ["frame"])):
+            if isinstance(nested := settings.get(section, {}), dict):
+                settings[section] = {name: settings.pop(name) for name in names if name in settings} | nested
+        for key in ("units", "transform"):
+            value = settings.get(key, {})
+            if not (isinstance(value, dict) and (not value or set(value) & set(ROLES))):
+                settings[key] = dict.fromkeys(ROLES, value)
+        return settings

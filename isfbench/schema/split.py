@@ -1,0 +1,27 @@
+"""A task's stored split, `splits/<task>.json`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from isfbench.schema.base import Strict
+
+
+class Holdout(Strict):
+    """Units to train and to test on. A unit in neither list is left out, as a buffer."""
+
+    train: list[str] = Field(min_length=1)
+    test: list[str] = Field(min_length=1)
+
+
+class StoredFold(Holdout):
+    inner: list[Holdout] = Field(description="Splits of the training units alone, for tuning")
+
+
+class Split(Strict):
+    task: str
+    unit: Literal["experiment_id", "case_id", "zone"] = Field(
+        description="The column whose values the folds list; zones are in splits/zones.parquet"
+    )
+    groups: dict[str, str] = Field(description="The group of each unit; groups are held out whole")
+    folds: list[StoredFold] = Field(min_length=1)

@@ -1,0 +1,1 @@
+"""Source folders: a lab's files and what they mean."""

@@ -1,0 +1,1 @@
+"""Whole jobs that users ask for: named sources, suggested parts, predictions and the demo."""
