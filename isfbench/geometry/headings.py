@@ -21,9 +21,10 @@ def headings(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Unit headings (n, 2), and whether the tool moved against each (n,).
 
-    Real paths run both ways round. In the `contour` frame a move is turned round where it opposes the
-    contour direction, so that the wall always rises towards +X; `travel` keeps every move as it is.
-    Points that are not `ordered` along a path take the contour direction.
+    Real paths run both ways round. In the `contour` frame the heading points to the neighbour on the
+    path that lies in the contour direction, so that the wall always rises towards +X and a contour run
+    backwards has the same headings. `travel` keeps every move as it is. Points that are not `ordered`
+    along a path take the contour direction.
     """
     if frame not in ("contour", "travel"):
         raise GeometryError(f"frame is 'contour' or 'travel', not {frame!r}")
@@ -32,12 +33,15 @@ def headings(
     slope = np.hypot(*gradient.T)
     flat = slope < np.tan(np.radians(FLAT_DEG))
     contour = np.where(flat[:, None], [0, 1], gradient[:, ::-1] * [-1, 1] / np.where(flat, 1, slope)[:, None])
-    move = _moves(points) if ordered else np.zeros_like(contour)
-    as_moved = move.any(axis=1) & (flat | (frame == "travel"))
-    along = np.einsum("ij,ij->i", move, contour)
-    on_contour = np.abs(along) >= np.cos(np.radians(OFF_CONTOUR_DEG))
-    turned = np.where(on_contour[:, None], move * np.sign(along)[:, None], contour)
-    return np.where(as_moved[:, None], move, turned), ~as_moved & (along < -1e-9)
+    if not ordered:
+        return contour, np.zeros(len(points), dtype=bool)
+    to_next, to_previous = _moves(points), _moves(points[::-1].copy())[::-1]
+    next_along, previous_along = ((move * contour).sum(axis=1) for move in (to_next, to_previous))
+    on_contour = np.cos(np.radians(OFF_CONTOUR_DEG))
+    follows = (next_along >= on_contour) | (to_next.any(axis=1) & (flat | (frame == "travel")))
+    retraces = ~follows & ~flat & (previous_along >= on_contour) & (frame == "contour")
+    found = np.select([follows[:, None], retraces[:, None]], [to_next, to_previous], contour)
+    return found, retraces | (~follows & (next_along <= -on_contour))
 
 
 @numba.njit(cache=True, nogil=True)
@@ -46,9 +50,7 @@ def _moves(points: np.ndarray) -> np.ndarray:
     moves = np.zeros((len(points), 2))
     ahead = 0
     for n in range(len(points)):
-        # A tool that dwells repeats its point: resume the search, which keeps it linear.
-        if n == 0 or points[n, 0] != points[n - 1, 0] or points[n, 1] != points[n - 1, 1]:
-            ahead = n + 1
+        ahead = max(ahead, n + 1)  # never looking back keeps this linear where the tool dwells
         while ahead < len(points):
             dx, dy = points[ahead, 0] - points[n, 0], points[ahead, 1] - points[n, 1]
             length = np.sqrt(dx * dx + dy * dy)

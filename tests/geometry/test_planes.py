@@ -72,7 +72,7 @@ def test_unchanged_when_turned_and_shifted(seed):
 
 
 def test_unchanged_when_a_contour_runs_backwards():
-    part, path = Part.from_mesh(*frustum_mesh(720)), ring(count=8_000)
+    part, path = Part.from_mesh(*frustum_mesh(720)), ring()
     forwards = surface_representation(part, path)
     assert_within_tolerance(surface_representation(part, path[::-1])[::-1], forwards)
     assert (forwards[:, 37] < -0.8).all(), "the wall rises towards +X"
@@ -85,7 +85,7 @@ def test_heading_rules():
     found, turned = headings(part, np.c_[xy, part.height(xy)])
     # Backwards along the wall, twice; a step down; a jump; a move on the floor; the end, on the floor.
     np.testing.assert_allclose(found, [(0, 1), (0, 1), (0, 1), (0, 1), (0.6, 0.8), (0, 1)], atol=1e-4)
-    assert turned.tolist() == [True, True, False, False, False, False]
+    assert turned.tolist() == [True, True, True, False, False, False]
 
 
 @pytest.mark.parametrize(
