@@ -1,0 +1,91 @@
+"""Cells of a table, and the numbers that people write in them."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+Cell = str | float
+Row = tuple[int, list[Cell]]  # its number as an editor shows it, and its cells up to the last one filled
+BLANKS = frozenset(
+    ["", "-", "--", "–", "—", "nan", "-nan", "-nan(ind)", "na", "n/a", "n.a.", "#n/a", "null", "none"]
+)
+
+_PLAIN = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eEdD][+-]?\d+)?", re.ASCII)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '’\xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?", re.ASCII)
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
+_FOR_PYTHON = str.maketrans(",dD", ".ee")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One table in a file. `rows` leaves out empty rows.
+
+    `block(first row, columns, width, decimal marks)` is the fast way to the numbers of a clean table. It
+    gives None at anything unusual, and then `rows` finds out what that is.
+    """
+
+    name: str
+    rows: Callable[[], Iterator[Row]]
+    block: Callable[[int, list[int], int, str], np.ndarray | None] = lambda *_: None
+    separator: str | None = None
+
+
+def filled(rows: Iterable[tuple[int, Iterable[Cell]]]) -> Iterator[Row]:
+    for number, written in rows:
+        cells = [cell.strip() if isinstance(cell, str) else cell for cell in written]
+        while cells and cells[-1] == "":
+            cells.pop()
+        if cells:
+            yield number, cells
+
+
+def as_text(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else f"{cell:.15g}"
+
+
+def is_blank(cell: Cell) -> bool:
+    return cell.lower() in BLANKS if isinstance(cell, str) else math.isnan(cell)
+
+
+def is_number(cell: Cell) -> bool:
+    if not isinstance(cell, str):
+        return True
+    text = cell.replace("−", "-")
+    return bool(_PLAIN.fullmatch(text) or _GROUPED.fullmatch(text))
+
+
+def decimal_marks(cells: Iterable[Cell], separator: str | None) -> str:
+    """Which of "." and "," a table uses for decimals, going by cells that can be read in one way only."""
+    certain, possible = set(), set()
+    for cell in cells:
+        if isinstance(cell, str) and is_number(cell):
+            text = cell.replace("−", "-")
+            if either := _EITHER.fullmatch(text):
+                possible.add(either[1])
+            elif grouped := _GROUPED.fullmatch(text):
+                certain.update(grouped[2] or "")
+            else:
+                certain.update(set(text) & set(".,"))
+    return "".join(sorted(certain)) or ("," if separator == ";" and "," in possible else ".")
+
+
+def to_number(cell: Cell, marks: str) -> float | None:
+    """NaN for a blank and None for text. Raises `ValueError` at 1,234 unless `marks` settles what it means."""
+    if not isinstance(cell, str):
+        return cell
+    text = cell.replace("−", "-")
+    if either := _EITHER.fullmatch(text):
+        if either[1] != marks:
+            decimal, whole = text.replace(",", "."), text.replace(either[1], "")
+            raise ValueError(
+                f"{cell!r} could mean {decimal} or {whole}; use one decimal mark throughout, "
+                "and no thousands separator"
+            )
+    elif not _PLAIN.fullmatch(text):
+        if not (grouped := _GROUPED.fullmatch(text)):
+            return math.nan if is_blank(cell) else None
+        text = text.replace(grouped[1], "")
+    return float(text.translate(_FOR_PYTHON))

@@ -1,0 +1,79 @@
+"""CSV and other text tables."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from isfbench import limits
+from isfbench.readers.cells import Row, Sheet, filled
+from isfbench.readers.opening import occurrences, read_text, refusal
+
+HEAD_ROWS = 300
+SEPARATORS = ("\t", ";", "|", ",", " ")  # of those that fit equally well, the first is taken
+_LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
+
+
+def text_sheet(path: Path, fit: Callable[[list[Row]], float]) -> Sheet:
+    """The table in a text file, split at the separator under which its first rows `fit` best."""
+    limits.POINTS.check(occurrences(path, b"\n", b"\r") - HEAD_ROWS, path)
+    text = read_text(path).rstrip("\x1a")
+    head = text[:200_000]
+    if "\0" in head:
+        raise refusal(path, "not a text table; save it as CSV, XLSX or MAT")
+
+    def fit_of(separator: str) -> float:
+        return fit(list(islice(_rows(path, head, separator, strict=False), HEAD_ROWS)))
+
+    best = max(SEPARATORS, key=fit_of)
+    return Sheet(str(path), partial(_rows, path, text, best), partial(_block, text, best), best)
+
+
+def _rows(path: Path, text: str, separator: str, strict: bool = True) -> Iterator[Row]:
+    lines: Iterator[str] = (line[0] for line in _LINE.finditer(text))
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    number = 1
+    try:
+        for cells in reader:
+            # A quote that is never closed would swallow the rows after it.
+            if strict and reader.line_num > number and cells[-1].count(separator) > len(cells):
+                raise csv.Error("a quote is not closed")
+            yield from filled([(number, cells)])
+            number = reader.line_num + 1
+    except csv.Error as error:
+        if strict:
+            raise refusal(path, f"cannot be split into cells ({error})", number) from None
+
+
+def _block(
+    text: str, separator: str, first: int, columns: list[int], width: int, marks: str
+) -> np.ndarray | None:
+    if len(marks) > 1:
+        return None
+    data = text[next(islice(_LINE.finditer(text), first - 1, None)).start() :].encode()
+    if separator == " ":
+        data = data.replace(b"\t", b" ")
+        while b"  " in data:
+            data = data.replace(b"  ", b" ")
+        data = data.replace(b"\n ", b"\n").lstrip()
+    # Columns past `width` come from trailing separators, and must be empty.
+    spare = range(width, data[:100_000].splitlines()[0].count(separator.encode()) + 1)
+    types = {f"f{at}": pa.float64() for at in columns} | {f"f{at}": pa.null() for at in spare}
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(data),
+            arrow_csv.ReadOptions(autogenerate_column_names=True),
+            arrow_csv.ParseOptions(delimiter=separator),
+            arrow_csv.ConvertOptions(column_types=types, include_columns=list(types), decimal_point=marks),
+        )
+    except pa.ArrowException:
+        return None
+    return np.column_stack([table[f"f{at}"].to_numpy() for at in columns])
