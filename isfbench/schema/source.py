@@ -2,15 +2,17 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from isfbench.schema.base import Kind, Provenance, Strict
 from isfbench.schema.experiment import AnySpelling, Experiment
+from isfbench.schema.heating import HeatingCase
 
 Role = Literal["part", "toolpath", "deviation", "scan"]
 Unit = Literal["mm", "cm", "m", "um", "inch"]
 MM_PER_UNIT: dict[str, float] = {"mm": 1, "cm": 10, "m": 1000, "um": 0.001, "inch": 25.4}
 ROLES: tuple[Role, ...] = ("part", "toolpath", "deviation", "scan")
+ROW_MODELS: dict[Kind, type[Strict]] = {"forming": Experiment, "line-heating": HeatingCase}
 
 
 class Representation(Strict):
@@ -44,16 +46,10 @@ class About(Strict):
     description: str | None = Field(None, max_length=20_000)
 
 
-def _only_experiment_columns(defaults: dict[str, Any]) -> dict[str, Any]:
-    if unknown := sorted(set(defaults) - set(Experiment.model_fields)):
-        raise ValueError(f"not a column of experiments.csv: {', '.join(unknown)}")
-    return defaults
-
-
 class SourceSettings(About):
     """`units` and `transform` take one value for all files, or one per kind of file."""
 
-    defaults: Annotated[dict[str, str | float | None], AfterValidator(_only_experiment_columns)] = Field(
+    defaults: dict[str, str | int | float | None] = Field(
         {}, description="Values for empty cells and absent columns; paths may hold {experiment_id}"
     )
     columns: dict[Role | Literal["experiments", "cases"], dict[str, str | int]] = Field(
@@ -71,13 +67,22 @@ class SourceSettings(About):
     )
     representation: Representation = Representation()
 
+    @field_validator("defaults")
+    @classmethod
+    def _only_known_columns(cls, defaults: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        columns = ROW_MODELS[info.data.get("kind", "forming")].model_fields
+        if unknown := sorted(set(defaults) - set(columns)):
+            raise ValueError(f"no column is called {', '.join(unknown)}; check the spelling")
+        return defaults
+
     @model_validator(mode="before")
     @classmethod
     def _expand_short_forms(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
         settings = {key: value for key, value in given.items() if value is not None}
-        for section, names in (("defaults", Experiment.model_fields), ("representation", ["frame"])):
+        columns = (HeatingCase if given.get("kind") == "line-heating" else Experiment).model_fields
+        for section, names in (("defaults", columns), ("representation", ["frame"])):
             if isinstance(nested := settings.get(section, {}), dict):
                 settings[section] = {name: settings.pop(name) for name in names if name in settings} | nested
         for key in ("units", "transform"):

@@ -1,0 +1,68 @@
+"""Where points lie relative to a part, and what shift would bring them onto it."""
+
+import numpy as np
+
+from isfbench.geometry.part import Part
+
+SETTLED_MM = 1e-4
+
+
+def offsets(part: Part, points: np.ndarray) -> np.ndarray:
+    """(n,) signed distances of (n, 3) points from the tangent plane straight above or below each."""
+    return (points[:, 2] - part.height(points)) * part.normals(points)[:, 2]
+
+
+def nearest_on_part(
+    part: Part, points: np.ndarray, starts: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (n, 3) feet of the normals through (n, 3) points, and the (n,) distances, positive above the part.
+
+    Each foot is the one reached from its (n, 2) start, by default from straight below the point.
+    """
+    xy = np.array(points[:, :2] if starts is None else starts)
+    moving, damping, before = np.arange(len(xy)), np.ones((len(xy), 1)), np.zeros_like(xy)
+    for _ in range(30):
+        here = xy[moving]
+        normals = part.normals(here)
+        away = points[moving] - np.column_stack([here, part.height(here)])
+        step = away[:, :2] - np.einsum("ij,ij->i", away, normals)[:, None] * normals[:, :2]
+        # Over an edge the full step would swing from face to face for ever.
+        damping[np.einsum("ij,ij->i", step, before) < 0] /= 2
+        step *= damping
+        xy[moving] = here + step
+        goes_on = np.einsum("ij,ij->i", step, step) > SETTLED_MM**2
+        moving, damping, before = moving[goes_on], damping[goes_on], step[goes_on]
+        if not len(moving):
+            break
+    feet = np.column_stack([xy, part.height(xy)])
+    return feet, np.copysign(np.linalg.norm(points - feet, axis=1), points[:, 2] - part.height(points))
+
+
+def formed_nodes(part: Part, most: int = 10_000) -> np.ndarray:
+    """(n, 3) nodes spread evenly over the part, without the flat sheet around it."""
+    every = max(1, int(np.sqrt(part.heights.size / most)))
+    x, y = np.meshgrid(*(axis[::every] for axis in part.axes))
+    nodes = np.column_stack([x.ravel(), y.ravel(), part.heights[::every, ::every].ravel()])
+    return nodes[is_formed(part, nodes[:, 2])]
+
+
+def is_formed(part: Part, heights: np.ndarray) -> np.ndarray:
+    return heights <= part.rim_z - 0.05 * part.depth
+
+
+def shift_onto(part: Part, points: np.ndarray) -> np.ndarray:
+    """The (3,) shift that best lays the (n, 3) points of a whole formed sheet onto the part."""
+    shift = _bottom(formed_nodes(part), part.depth) - _bottom(points, part.depth)
+    for _ in range(12):
+        moved = points + shift
+        off = offsets(part, moved)
+        weights = 1 / np.sqrt(np.abs(off) + 0.1)  # clamps and stray points must not pull
+        shift -= np.linalg.lstsq(part.normals(moved) * weights[:, None], off * weights, rcond=1e-3)[0]
+    return shift
+
+
+def _bottom(points: np.ndarray, depth: float) -> np.ndarray:
+    """The middle of the lower half, at the lowest height; a flange of any size leaves it where it is."""
+    lowest = np.quantile(points[:, 2], 0.005)
+    lower = points[points[:, 2] <= lowest + depth / 2, :2]
+    return np.append(np.quantile(lower, [0.01, 0.99], axis=0).mean(axis=0), lowest)

@@ -1,0 +1,32 @@
+"""The cases of a line-heating source."""
+
+import pandas as pd
+
+from isfbench.schema.heating import HEAT_INPUT_TOLERANCE, HeatingCase
+from isfbench.sources.plan import Plan, Row
+
+
+def check_cases(plan: Plan) -> pd.DataFrame:
+    """The rows that are sound; what is wrong with the others is added to `plan.faults`."""
+    rows = {
+        number: {"case_id": f"case-{position:05d}"} | row
+        for position, (number, row) in enumerate(plan.rows().items(), 1)
+    }
+    plan.refuse_repeats(rows, "case_id")
+    cases = [plan.check(HeatingCase, number, row | _derived(row)) for number, row in rows.items()]
+    return pd.DataFrame([case.model_dump() for case in cases if case], columns=list(HeatingCase.model_fields))
+
+
+def _derived(row: Row) -> Row:
+    """Whichever of heat input and efficiency is absent, from Q = ηVI/s."""
+    try:
+        gross_kj_mm = float(row["voltage_v"]) * float(row["current_a"]) / float(row["speed_mm_s"]) / 1000
+        if "heat_input_kj_mm" not in row:
+            return {"heat_input_kj_mm": float(row["efficiency"]) * gross_kj_mm}
+        if "efficiency" not in row:
+            efficiency = float(row["heat_input_kj_mm"]) / gross_kj_mm
+            # A rounded gross heat input may come out a little above 1.
+            return {"efficiency": 1 if 1 < efficiency <= 1 + HEAT_INPUT_TOLERANCE else efficiency}
+    except (KeyError, ValueError, ZeroDivisionError):
+        pass  # the model names the value that is missing or wrong
+    return {}

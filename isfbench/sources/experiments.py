@@ -1,0 +1,89 @@
+"""The experiments of a forming source, and the files that they name."""
+
+import filecmp
+import operator
+from functools import partial
+from pathlib import Path
+
+from isfbench import limits
+from isfbench.errors import IsfbenchError
+from isfbench.files import inside
+from isfbench.readers.toolpaths import is_gcode
+from isfbench.schema.experiment import Experiment
+from isfbench.schema.source import ROLES
+from isfbench.sources.plan import Plan, Row, settled
+from isfbench.sources.settings import is_unsettled
+
+
+def check_experiments(plan: Plan, folder: Path) -> list[Experiment]:
+    """The rows that are sound; what is wrong with the others is added to `plan.faults`."""
+    rows = {number: _with_placeholders_filled(row) for number, row in plan.rows().items()}
+    plan.refuse_repeats(rows, "experiment_id")
+    plan.refuse_conflicts(rows, "geometry_id", "part", partial(_same_content, folder))
+    plan.refuse_conflicts(rows, "geometry_id", "geometry_family", operator.eq)
+    experiments = []
+    for number, row in rows.items():
+        if experiment := plan.check(Experiment, number, row):
+            experiments.append(experiment)
+        if _files_are_there(plan, folder, number, row) and experiment and experiment.status == "formed":
+            _check_needed_parameters(plan, folder, number, experiment)
+    families = {each.geometry_id: each.geometry_family for each in experiments if each.geometry_family}
+    return [
+        each.model_copy(update={"geometry_family": families.get(each.geometry_id, each.geometry_id)})
+        for each in experiments
+    ]
+
+
+def _with_placeholders_filled(row: Row) -> Row:
+    for name in ("experiment_id", "geometry_id"):
+        for value in settled({0: row}, name).values():
+            row = {
+                column: cell.replace(f"{{{name}}}", value) if isinstance(cell, str) else cell
+                for column, cell in row.items()
+            }
+    return row
+
+
+def _same_content(folder: Path, first: str, second: str) -> bool:
+    """Labs often keep a copy of the part in each experiment's folder."""
+    try:
+        return first == second or filecmp.cmp(inside(folder, first), inside(folder, second), shallow=False)
+    except (IsfbenchError, OSError):
+        return True  # the path is blamed on its own
+
+
+def _files_are_there(plan: Plan, folder: Path, number: int, row: Row) -> bool:
+    all_there = True
+    is_formed = str(row.get("status", "formed")).strip().lower() == "formed"
+    if is_formed and not row.keys() & {"deviation", "scan"}:
+        cause = "a formed experiment needs a `deviation` table or a `scan`; or set its status to cracked"
+        plan.blame(number, "deviation", cause)
+    for role in ROLES if is_formed else ("part",):
+        name = str(row.get(role, "")).strip()
+        waits_for_an_id = "{experiment_id}" in name or "{geometry_id}" in name
+        if role not in row or is_unsettled(name) or waits_for_an_id:
+            all_there &= role not in row
+            continue
+        try:
+            path = inside(folder, name)
+            if not path.is_file():
+                raise IsfbenchError(f"there is no file {name!r} in the source folder")
+            limits.FILE_SIZE.check(path.stat().st_size, name)
+        except (IsfbenchError, OSError, RuntimeError) as error:  # the last is a loop of links
+            plan.blame(number, role, str(error))
+            all_there = False
+    return all_there
+
+
+def _check_needed_parameters(plan: Plan, folder: Path, number: int, experiment: Experiment) -> None:
+    if experiment.scan and plan.settings.scanned_side == "back" and experiment.sheet_thickness_mm is None:
+        plan.blame(number, "sheet_thickness_mm", "a value is required, because `scanned_side` is back")
+    kind = toolpath_kind(folder, experiment) if experiment.toolpath else "contact"
+    if kind != "contact" and experiment.tool_radius_mm is None:
+        plan.blame(number, "tool_radius_mm", f"a value is required to find where a {kind} path touches")
+
+
+def toolpath_kind(folder: Path, experiment: Experiment) -> str:
+    return experiment.toolpath_kind or (
+        "tip" if is_gcode(inside(folder, experiment.toolpath or "")) else "contact"
+    )

@@ -1,0 +1,89 @@
+"""A source's plan: its rows, with the defaults applied, checked against their model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from isfbench.errors import Fault, ValidationError
+from isfbench.readers.plans import read_plan
+from isfbench.schema.base import Model, validated
+from isfbench.schema.source import ROW_MODELS, SourceSettings
+from isfbench.sources.settings import Document, is_unsettled, unsettled_cause
+
+Row = dict[str, Any]
+
+
+@dataclass
+class Plan:
+    """Rows by their number in the file, and the faults found in them so far."""
+
+    file: str
+    written: dict[int, Row]
+    settings: SourceSettings
+    document: Document
+    faults: list[Fault] = field(default_factory=list)
+
+    def blame(self, number: int, column: str | None, cause: str) -> None:
+        self.faults.append(Fault(self.file, cause, number, column))
+
+    def rows(self) -> dict[int, Row]:
+        defaults = {name: value for name, value in self.settings.defaults.items() if value is not None}
+        return {number: defaults | row for number, row in self.written.items()}
+
+    def check(self, model: type[Model], number: int, row: Row) -> Model | None:
+        """`row` as a `model`. A faulty default is blamed once, where it is written, and not in every row."""
+        for column, value in self.written[number].items():
+            if is_unsettled(value):
+                self.blame(number, column, unsettled_cause(value))
+        try:
+            return validated(model, row, self.file, number)
+        except ValidationError as error:
+            for fault in error.faults:
+                column = fault.column or ""
+                default = self.settings.defaults.get(column)
+                if default is not None and column not in self.written[number] and row[column] == default:
+                    self.document.blame(f"defaults.{column}", fault.cause)
+                elif not is_unsettled(row.get(column)):
+                    self.faults.append(fault)
+        return None
+
+    def refuse_repeats(self, rows: dict[int, Row], column: str) -> None:
+        first: dict[str, int] = {}
+        for number, value in settled(rows, column).items():
+            if (earlier := first.setdefault(value, number)) != number:
+                self.blame(number, column, f"{value!r} is already used in row {earlier}; each must be unique")
+
+    def refuse_conflicts(
+        self, rows: dict[int, Row], key: str, column: str, same: Callable[[str, str], bool]
+    ) -> None:
+        """Rows that share a `key` must agree in `column`."""
+        first: dict[str, int] = {}
+        keys, values = settled(rows, key), settled(rows, column)
+        for number in sorted(keys.keys() & values.keys()):
+            earlier = first.setdefault(keys[number], number)
+            if not same(values[earlier], values[number]):
+                cause = f"{key} {keys[number]!r} has {values[earlier]!r} in row {earlier}"
+                self.blame(number, column, f"{cause} and {values[number]!r} here; it can have only one")
+
+
+def settled(rows: dict[int, Row], column: str) -> dict[int, str]:
+    """The text in `column` of each row that has some."""
+    cells = {number: row.get(column) for number, row in rows.items()}
+    return {n: str(cell).strip() for n, cell in cells.items() if cell is not None and not is_unsettled(cell)}
+
+
+def open_plan(path: Path, settings: SourceSettings, document: Document) -> Plan:
+    """The plan in `path`. An unknown column is blamed once, and then left aside."""
+    model = ROW_MODELS[settings.kind]
+    mapping = settings.columns.get("experiments" if settings.kind == "forming" else "cases")
+    written = read_plan(path, model, mapping)
+    known = {n: {key: row[key] for key in row if key in model.model_fields} for n, row in written.items()}
+    plan = Plan(path.name, known, settings, document)
+    for column in dict.fromkeys(key for row in written.values() for key in row):
+        if column not in model.model_fields:
+            cause = "unknown column; check its spelling, map it under `columns` in source.yaml, or remove it"
+            plan.faults.append(Fault(path.name, cause, column=column))
+    if not written:
+        plan.faults.append(Fault(path.name, "there is no row below the header"))
+    return plan
