@@ -3,8 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from isfbench.diversity.descent import highest_products
 from isfbench.diversity.rows import in_blocks, unit_rows, whole_number
 from isfbench.errors import IsfbenchError
+
+# With fewer candidates or rows, building the tree costs more than it can save.
+TREE_FROM = 12_000
 
 
 def max_correlation(candidates: ArrayLike, database: ArrayLike, *, absolute: bool = False) -> np.ndarray:
@@ -18,9 +22,56 @@ def least_similar(
     """Indices and values of the `count` lowest of `max_correlation`, lowest first; all if there are fewer."""
     candidates, database = _checked(candidates, database)
     count = min(whole_number(count, "count", 0), len(candidates))
-    values = _highest(candidates, database, absolute)
-    order = np.argsort(values, kind="stable")[:count]
-    return order, values[order]
+    if count == 0:
+        return np.empty(0, np.intp), np.empty(0, np.float32)
+    if 50 * count < len(candidates):
+        values = _lowest_exactly(candidates, database, count, absolute)
+    else:
+        values = _highest(candidates, database, absolute)
+    lowest = np.flatnonzero(values <= np.partition(values, count - 1)[count - 1])
+    lowest = lowest[np.argsort(values[lowest], kind="stable")[:count]]
+    return lowest, values[lowest]
+
+
+def _lowest_exactly(candidates: np.ndarray, database: np.ndarray, count: int, absolute: bool) -> np.ndarray:
+    """Each candidate's highest r if it is among the `count` lowest, else a lower bound that lies above them.
+
+    One row that is too like a candidate rules it out, and a few rows hold such a row for most. So
+    ever larger shares of the database meet ever fewer candidates, and the likeliest of those meet all of it
+    early, to set the bar.
+    """
+    shuffled = _telling_first(candidates, database, absolute)
+    seen = 64
+    values = _highest(candidates, database[shuffled[:seen]], absolute)
+    is_exact = np.zeros(len(candidates), bool)
+    running, bar = np.arange(len(candidates)), np.inf
+    while seen < len(database):
+        likeliest = running[np.argpartition(values[running], count - 1)[:count]]
+        if bar == np.inf or len(running) * seen > count * len(database) / 4:
+            likeliest = likeliest[~is_exact[likeliest]]
+            values[likeliest] = _highest(candidates[likeliest], database, absolute)
+            is_exact[likeliest] = True
+            bar = np.partition(values[is_exact], count - 1)[count - 1]
+        running = running[values[running] <= bar]
+        unsure = running[~is_exact[running]]
+        found = _highest(candidates[unsure], database[shuffled[seen : 4 * seen]], absolute)
+        values[unsure] = np.maximum(values[unsure], found)
+        seen *= 4
+    return values
+
+
+def _telling_first(candidates: np.ndarray, database: np.ndarray, absolute: bool) -> np.ndarray:
+    """The database's row numbers in random order, but led by those that most often match a candidate best."""
+    order = np.random.default_rng(0).permutation(len(database))
+    pool, sample = database[order[:32768]], candidates[:: max(64, len(candidates) // 1024)]
+
+    def matches(block: slice) -> np.ndarray:
+        r = sample[block] @ pool.T
+        return (np.abs(r) if absolute else r).argmax(axis=1)
+
+    wins = np.bincount(np.concatenate(in_blocks(matches, len(sample), 64, "Searching")))
+    order[: len(wins)] = order[np.argsort(-wins, kind="stable")]
+    return order
 
 
 def _checked(candidates: ArrayLike, database: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -35,12 +86,21 @@ def _checked(candidates: ArrayLike, database: ArrayLike) -> tuple[np.ndarray, np
 
 
 def _highest(candidates: np.ndarray, database: np.ndarray, absolute: bool) -> np.ndarray:
-    best = np.full(len(candidates), -np.inf, np.float32)
+    if min(len(candidates), len(database)) >= TREE_FROM:
+        return highest_products(candidates, database, absolute)
+    if len(candidates) == 0:
+        return np.empty(0, np.float32)
 
-    def scan(block: slice) -> None:
-        for start in range(0, len(database), 256):
-            r = database[start : start + 256] @ candidates[block].T
-            np.maximum(best[block], (np.abs(r) if absolute else r).max(axis=0), out=best[block])
+    def scan(some: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        best = np.full(len(some), -np.inf, np.float32)
+        step = max(128, 2**17 // len(some))  # the products stay in the core's cache
+        for start in range(0, len(rows), step):
+            r = rows[start : start + step] @ some.T
+            np.maximum(best, (np.abs(r, out=r) if absolute else r).max(axis=0), out=best)
+        return best
 
-    in_blocks(scan, len(candidates), 1024, "Searching")
-    return best
+    if len(candidates) <= 2048:
+        shares = in_blocks(lambda share: scan(candidates, database[share]), len(database), 16384, "Searching")
+        return np.max(shares, axis=0)
+    blocks = in_blocks(lambda block: scan(candidates[block], database), len(candidates), 1024, "Searching")
+    return np.concatenate(blocks)
