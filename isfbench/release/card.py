@@ -12,8 +12,9 @@ from markupsafe import Markup
 
 from isfbench.plots import png
 from isfbench.release import pictures
-from isfbench.release.summary import EXPERIMENTS_FILE, summarise, table_columns
-from isfbench.schema.manifest import HubSplit, Manifest
+from isfbench.release.manifest import EXPERIMENTS
+from isfbench.release.summary import summarise, table_columns
+from isfbench.schema.manifest import HubSplit, Manifest, Shard
 from isfbench.schema.point import plane_columns
 from isfbench.schema.split import Split
 from isfbench.schema.tables import MAIN_TABLES
@@ -30,7 +31,7 @@ def write_card(folder: Path, manifest: Manifest) -> None:
     table = MAIN_TABLES[manifest.kind]
     if manifest.kind == "forming":
         summary = summarise(folder, manifest, list(table.targets))
-        experiments = pd.read_parquet(folder / EXPERIMENTS_FILE)
+        experiments = pd.read_parquet(folder / EXPERIMENTS)
         figures = {
             "maps": pictures.deviation_maps(folder, manifest, experiments, summary),
             "deviations": pictures.deviation_histogram(summary),
@@ -43,7 +44,9 @@ def write_card(folder: Path, manifest: Manifest) -> None:
     for name, figure in figures.items():
         (folder / "pictures" / f"{name}.png").write_bytes(png(figure, manifest.provenance))
 
-    splits = {split: [s for s in manifest.shards if s.split == split] for split in get_args(HubSplit)}
+    tasks = {
+        name: Split.model_validate_json((folder / file).read_bytes()) for name, file in manifest.tasks.items()
+    }
     body = _template(manifest.kind).render(
         manifest=manifest,
         table=table,
@@ -51,14 +54,29 @@ def write_card(folder: Path, manifest: Manifest) -> None:
         experiments=experiments,
         columns=table_columns(folder, manifest),
         planes=plane_columns(manifest.representation.cells) if manifest.representation else [],
-        splits={split: shards for split, shards in splits.items() if shards},
-        tasks={
-            name: Split.model_validate_json((folder / file).read_bytes())
-            for name, file in manifest.tasks.items()
-        },
+        splits=_shards_by_split(manifest),
+        tasks=tasks,
+        validation_is_strict=_validation_is_strict(manifest, tasks),
     )
     metadata = yaml.safe_dump(_metadata(manifest), sort_keys=False, width=200)
     (folder / "README.md").write_bytes(f"---\n{metadata}---\n\n{body}".encode())
+
+
+def _shards_by_split(manifest: Manifest) -> dict[str, list[Shard]]:
+    found = {split: [s for s in manifest.shards if s.split == split] for split in get_args(HubSplit)}
+    return {split: shards for split, shards in found.items() if shards}
+
+
+def _validation_is_strict(manifest: Manifest, tasks: dict[str, Split]) -> bool:
+    """False where one group was left for training, so that validation had to take some of its experiments."""
+    task = tasks.get(manifest.hub_task or "")
+    if task is None or task.unit != "experiment_id":
+        return True
+    train, validation = (
+        {task.groups[name] for shard in manifest.shards if shard.split == split for name in shard.experiments}
+        for split in ("train", "validation")
+    )
+    return train.isdisjoint(validation)
 
 
 def _metadata(manifest: Manifest) -> dict[str, Any]:
@@ -66,14 +84,13 @@ def _metadata(manifest: Manifest) -> dict[str, Any]:
     # the rows of any release that it once read from a folder of the same name.
     description = f"{manifest.provenance.capitalize()} data, content hash {manifest.content_hash}"
     data_files = [
-        {"split": split, "path": paths}
-        for split in get_args(HubSplit)
-        if (paths := [shard.file for shard in manifest.shards if shard.split == split])
+        {"split": split, "path": [shard.file for shard in shards]}
+        for split, shards in _shards_by_split(manifest).items()
     ]
     name = MAIN_TABLES[manifest.kind].name
     configs = [{"config_name": name, "default": True, "description": description, "data_files": data_files}]
     if manifest.kind == "forming":
-        whole = [{"split": "train", "path": EXPERIMENTS_FILE}]
+        whole = [{"split": "train", "path": EXPERIMENTS}]
         configs.append({"config_name": "experiments", "description": description, "data_files": whole})
     process = "incremental-sheet-forming" if manifest.kind == "forming" else "line-heating"
     synthetic = ["synthetic"] if manifest.provenance == "simulated" else []

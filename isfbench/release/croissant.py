@@ -6,7 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from isfbench.release.summary import EXPERIMENTS_FILE, Column, table_columns
+from isfbench.release.manifest import EXPERIMENTS
+from isfbench.release.summary import Column, table_columns
 from isfbench.schema.manifest import Manifest
 from isfbench.schema.tables import MAIN_TABLES
 
@@ -43,8 +44,8 @@ def write_croissant(folder: Path, manifest: Manifest) -> None:
     split = {**shards, "extract": {"fileProperty": "filename"}, "transform": {"regex": "^([a-z]+)-"}}
     record_sets[0]["field"].append(_field(main.name, Column("split", pa.string(), "The row's split"), split))
     if "experiments" in columns:
-        stored = manifest.files[EXPERIMENTS_FILE]
-        facts = {"contentUrl": EXPERIMENTS_FILE, "contentSize": f"{stored.size} B", "sha256": stored.sha256}
+        stored = manifest.files[EXPERIMENTS]
+        facts = {"contentUrl": EXPERIMENTS, "contentSize": f"{stored.size} B", "sha256": stored.sha256}
         distribution.append(_node("cr:FileObject", "experiments.parquet", encodingFormat=PARQUET, **facts))
         file = {"fileObject": {"@id": "experiments.parquet"}}
         record_sets.append(_record_set("experiments", ("experiment_id",), columns["experiments"], file))

@@ -5,10 +5,10 @@ from typing import get_args
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 from matplotlib.figure import Figure
 
 from isfbench.plots import deviation_map, new_figure
+from isfbench.release.shards import read_experiment
 from isfbench.release.summary import Summary
 from isfbench.schema.manifest import HubSplit, Manifest
 from isfbench.schema.tables import MAIN_TABLES
@@ -26,12 +26,10 @@ def deviation_maps(folder: Path, manifest: Manifest, experiments: pd.DataFrame, 
     for axes, (experiment, geometry) in zip(
         panels, shown[["experiment_id", "geometry_id"]].values, strict=False
     ):
-        points = pq.read_table(
-            [folder / shard.file for shard in manifest.shards if experiment in shard.experiments],
-            columns=["x_mm", "y_mm", "deviation_mm"],
-            filters=[("experiment_id", "==", experiment)],
+        points = read_experiment(
+            folder, manifest, experiment, ["point_index", "x_mm", "y_mm", "deviation_mm"]
         )
-        x, y, deviation = (column.to_numpy() for column in points.columns)
+        _, x, y, deviation = (column.to_numpy() for column in points.columns)
         colours = deviation_map(axes, np.column_stack([x, y]), deviation, limit)
         axes.set_title(f"{experiment:.16}: {geometry:.24}", fontsize=10)
     for axes in panels[len(shown) :]:

@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from isfbench.release.manifest import EXPERIMENTS
 from isfbench.schema.experiment import ExperimentRecord
 from isfbench.schema.manifest import Manifest
 from isfbench.schema.tables import MAIN_TABLES, row_model
 
-EXPERIMENTS_FILE = "data/experiments.parquet"
 SAMPLE_ROWS = 200_000
 
 
@@ -27,7 +27,7 @@ def table_columns(folder: Path, manifest: Manifest) -> dict[str, list[Column]]:
     """The columns of each table, the main one first: types as stored, descriptions from the models."""
     tables = {MAIN_TABLES[manifest.kind].name: (manifest.shards[0].file, row_model(manifest.representation))}
     if manifest.kind == "forming":
-        tables["experiments"] = (EXPERIMENTS_FILE, ExperimentRecord)
+        tables["experiments"] = (EXPERIMENTS, ExperimentRecord)
     return {
         name: [
             Column(field.name, field.type, model.model_fields[field.name].description or "")

@@ -16,9 +16,11 @@ LONGEST_PAUSE_S = 300
 T = TypeVar("T")
 
 
-def with_retries(attempt: Callable[[], T], what: str, failures: tuple[type[Exception], ...]) -> T:
+def with_retries(
+    attempt: Callable[[], T], what: str, failures: tuple[type[Exception], ...], *, retry: bool = True
+) -> T:
     """`attempt()`, repeated after those `failures` that may pass. The others become a `TransferError`."""
-    pauses = list(PAUSES_S)
+    pauses = list(PAUSES_S) if retry else []
     while True:
         try:
             return attempt()
@@ -28,7 +30,7 @@ def with_retries(attempt: Callable[[], T], what: str, failures: tuple[type[Excep
             if response is not None:
                 cause = f"the server answered {response.status_code}"
                 if response.status_code not in (408, 429) and response.status_code < 500:
-                    raise TransferError(f"{what}: {error}") from error
+                    raise TransferError(f"{what}: {' '.join(str(error).split())}") from error
             if not pauses:
                 raise TransferError(f"{what}: {cause}; try again later") from error
             pause = max(pauses.pop(0), _pause_asked_for(response))

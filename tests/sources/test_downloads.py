@@ -4,6 +4,7 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
+from faults import fails_on_a_full_disk, killed, needs_fork
 
 from isfbench import limits
 from isfbench.errors import IntegrityError, LimitError, TransferError
@@ -107,3 +108,20 @@ def test_a_small_document_is_retried_and_capped(file_server, monkeypatch):
     monkeypatch.setattr(limits, "SETTINGS_SIZE", limits.Limit(9, "bytes"))
     with pytest.raises(LimitError):
         download_bytes(f"{file_server.url}/record")
+
+
+@needs_fork
+def test_killed_downloads_add_up(fetch, file_server, tmp_path):
+    chance, file_server.pause_s = random.Random(0), 0.02
+    for _ in range(4):
+        killed(fetch, file_server, 1, chance.uniform(0.02, 0.08))
+        assert not (tmp_path / "scan").exists() or (tmp_path / "scan").read_bytes() == CONTENT
+    assert fetch() == CONTENT
+    assert any(ranges_asked(file_server))
+
+
+@needs_fork
+def test_a_full_disk_keeps_what_arrived(fetch, file_server):
+    assert fails_on_a_full_disk(fetch, 300_000)
+    assert fetch() == CONTENT
+    assert ranges_asked(file_server) == [None, "bytes=300000-"]
