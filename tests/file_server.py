@@ -1,4 +1,7 @@
-"""A file server on loopback that can be told to fail. For its fixture: `pytest_plugins = ["file_server"]`."""
+"""A file server on loopback that can be told to fail. For its fixture: `pytest_plugins = ["file_server"]`.
+
+PYTEST_DONT_REWRITE, since `hub_server` may import it before it is loaded as a plugin.
+"""
 
 import re
 import threading

@@ -13,11 +13,12 @@ import huggingface_hub
 import pytest
 from file_server import FileServer
 from huggingface_hub import constants, file_download
-from huggingface_hub.utils import _http
+from huggingface_hub.utils import _http, httpx
 
 from isfbench.sources import retries
 
 TOKEN = "hf_for_the_stand_in"
+ATTRIBUTES = {".gitattributes": b"*.parquet filter=lfs\n"}
 NAME = r"([\w.-]+/[\w.-]+)"
 
 
@@ -61,6 +62,13 @@ class HubServer(FileServer):
     def __init__(self):
         super().__init__()
         self.repos, self.large_objects = {}, {}
+
+    def put(self, name, files, tag):
+        """A private repository as a publish leaves it, without the requests."""
+        repo = self.repos[name] = Repository(private=True)
+        repo.commit(ATTRIBUTES)
+        repo.refs[tag] = repo.commit(ATTRIBUTES | files)
+        return repo
 
     def answer(self, request):
         routes = {
@@ -106,7 +114,7 @@ class HubServer(FileServer):
         if name in self.repos:
             raise Refusal(409, "RepoExists")
         self.repos[name] = Repository(asked.get("private") or asked.get("visibility") == "private")
-        self.repos[name].commit({".gitattributes": b"*.parquet filter=lfs\n"})
+        self.repos[name].commit(ATTRIBUTES)
         return {"url": f"{self.url}/datasets/{name}"}
 
     def preupload(self, request, name, revision):
@@ -208,9 +216,11 @@ def hub(tmp_path, monkeypatch):
             pytest.fail(f"a test tried to reach {request.url}")
 
     def guarded_client():
-        client = _http.default_client_factory()
-        client.event_hooks["request"].append(only_the_stand_in)
-        return client
+        # Plain HTTP needs no certificates, and loading them would take longer than most tests.
+        hooks = {"request": [_http.hf_request_event_hook, only_the_stand_in]}
+        return httpx.Client(
+            event_hooks=hooks, follow_redirects=True, timeout=None, verify=False, trust_env=False
+        )
 
     with HubServer() as server:
         settings = {

@@ -1,6 +1,10 @@
-"""Releases of a few hundred rows, for tests of what happens after a build."""
+"""Releases of a few hundred rows. For their fixtures: `pytest_plugins = ["small_releases"]`.
+
+PYTEST_DONT_REWRITE, since tests import it before it is loaded as a plugin.
+"""
 
 import numpy as np
+import pytest
 
 from isfbench.release.build import build
 from isfbench.sources.writer import write_source
@@ -8,11 +12,27 @@ from isfbench.sources.writer import write_source
 ABOUT = {"name": "bowls", "version": "1.0.0", "provenance": "simulated", "licence": "CC-BY-4.0"}
 
 
+@pytest.fixture(scope="session")
+def bowls(tmp_path_factory):
+    return forming_release(tmp_path_factory.mktemp("bowls"), depths=(6, 6, 12, 18))
+
+
+@pytest.fixture(scope="session")
+def later_bowls(tmp_path_factory):
+    """The next version of `bowls`, with fewer files."""
+    return forming_release(tmp_path_factory.mktemp("bowls"), depths=(6, 18), seed=1, version="1.1.0")
+
+
+@pytest.fixture(scope="session")
+def plates(tmp_path_factory):
+    return heating_release(tmp_path_factory.mktemp("plates"))
+
+
 def bowl(xy, depth):
     return np.column_stack([xy, -depth * np.cos(np.minimum(np.hypot(*xy.T) / 40, 1) * np.pi / 2) ** 2])
 
 
-def forming_release(folder, depths=(6, 12, 18, 24), seed=0, columns=None, **about):
+def forming_release(folder, depths, seed=0, **about):
     """An experiment of 60 points for each depth; bowls of equal depth are one geometry."""
     random = np.random.default_rng(seed)
     grid = np.mgrid[-42:43:2.0, -42:43:2.0].reshape(2, -1).T
@@ -25,7 +45,7 @@ def forming_release(folder, depths=(6, 12, 18, 24), seed=0, columns=None, **abou
                 [bowl(random.uniform(-25, 25, (60, 2)), depth), random.normal(1, 0.5, 60)]
             ),
             "step_depth_mm": 0.25 * number,
-            **(columns or {}),
+            "material": "<b>DC04</b> | *soft*",
         }
         for number, depth in enumerate(depths, start=1)
     ]
