@@ -5,6 +5,7 @@ import numpy as np
 from isfbench.errors import GeometryError
 from isfbench.geometry.cloud_scan import cloud_crossings
 from isfbench.geometry.mesh_scan import mesh_crossings
+from isfbench.geometry.part import as_points
 
 
 def scan_deviation(
@@ -21,17 +22,20 @@ def scan_deviation(
     The scan is a mesh, or without `faces` a cloud. The value is NaN where it has a hole, ends, or is further
     than `reach_mm`. For a scan of the sheet's back, give the blank's thickness as `back_thickness_mm`.
     """
-    points, normals, vertices = (np.ascontiguousarray(each, float) for each in (points, normals, vertices))
+    points, normals = as_points(points, "points"), as_points(normals, "normals")
+    vertices = as_points(vertices, "the scan", finite=False)
     if not len(points):
         return np.empty(0)
-    if not (np.isfinite(points).all() and np.allclose(np.linalg.norm(normals, axis=1), 1, atol=1e-3)):
-        raise GeometryError("deviations need finite points and normals of length 1")
+    if len(normals) != len(points) or not np.allclose(np.linalg.norm(normals, axis=1), 1, atol=1e-3):
+        raise GeometryError("deviations need one normal of length 1 for each point")
     side = 1 if back_thickness_mm is None else -1
     if faces is None:
         found = cloud_crossings(points, side * normals, vertices[np.isfinite(vertices).all(axis=1)], reach_mm)
     else:
         faces = np.ascontiguousarray(faces, np.int64)
-        if faces.size and not 0 <= faces.min() <= faces.max() < len(vertices):
+        if faces.ndim != 2 or faces.shape[1] != 3 or not len(faces):
+            raise GeometryError(f"the scan's faces must be (m, 3) triangles, not of shape {faces.shape}")
+        if faces.min() < 0 or faces.max() >= len(vertices):
             raise GeometryError("a facet of the scan names a vertex that it does not have")
         found = mesh_crossings(points, side * normals, vertices, faces, float(reach_mm))
     # The sine law: forming moves the sheet along z, so a wall thins by the cosine of its angle.

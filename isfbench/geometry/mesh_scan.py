@@ -21,7 +21,7 @@ def mesh_crossings(
     margin = reach_mm + SHEET_MM
     corner = points[:, :2].min(axis=0) - margin
     size = points[:, :2].max(axis=0) + margin - corner
-    cell = 2 * float(np.sqrt(size.prod() / max(len(faces), 1)))
+    cell = 2 * float(np.sqrt(size.prod() / len(faces)))
     while True:
         shape = (size / cell).astype(np.int64) + 1
         spans, entries = _cell_spans(vertices, faces, corner, cell, shape)

@@ -50,12 +50,27 @@ def is_formed(part: Part, heights: np.ndarray) -> np.ndarray:
     return heights <= part.rim_z - 0.05 * part.depth
 
 
-def shift_onto(part: Part, points: np.ndarray) -> np.ndarray:
-    """The (3,) shift that best lays the (n, 3) points of a whole formed sheet onto the part."""
-    shift = _bottom(formed_nodes(part), part.depth) - _bottom(points, part.depth)
+def misfit(part: Part, points: np.ndarray, clearance_mm: float = 0) -> float:
+    """How far from lying `clearance_mm` above the part the worst sixth of the (n, 3) points over it is.
+
+    Infinite if they cover no more than a speck of the formed area.
+    """
+    over = is_formed(part, part.height(points))
+    width = np.ptp(formed_nodes(part, 2500)[:, :2], axis=0).max()
+    if not over.any() or np.ptp(points[over, :2], axis=0).max() < 0.15 * width:
+        return np.inf
+    off = np.abs(offsets(part, points) - clearance_mm)
+    within = ((points[:, :2] >= part.bounds[:2]) & (points[:, :2] <= part.bounds[2:])).all(axis=1)
+    # The flange shows a wrong height, but a wide one must not hide what the walls show.
+    return float(max(np.quantile(off[rows], 5 / 6) for rows in (over, over | within)))
+
+
+def shift_onto(part: Part, points: np.ndarray, clearance_mm: float = 0) -> np.ndarray:
+    """The (3,) shift that best lays the (n, 3) points of a whole formed sheet `clearance_mm` above the part."""
+    shift = _bottom(formed_nodes(part), part.depth) - _bottom(points, part.depth) + [0, 0, clearance_mm]
     for _ in range(12):
         moved = points + shift
-        off = offsets(part, moved)
+        off = offsets(part, moved) - clearance_mm
         weights = 1 / np.sqrt(np.abs(off) + 0.1)  # clamps and stray points must not pull
         shift -= np.linalg.lstsq(part.normals(moved) * weights[:, None], off * weights, rcond=1e-3)[0]
     return shift

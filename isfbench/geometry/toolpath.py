@@ -6,14 +6,13 @@ from scipy.spatial import KDTree
 from isfbench import limits
 from isfbench.errors import GeometryError
 from isfbench.geometry.headings import Frame, headings
-from isfbench.geometry.part import Part
+from isfbench.geometry.part import Part, as_points
 from isfbench.geometry.placement import nearest_on_part
 from isfbench.parallel import in_chunks
 
 KINDS = ("contact", "tip", "centre")
 ABOVE_RIM_MM = 0.05  # a tool higher than this above the flat sheet forms nothing
 OFF_PATH_MM = 1.0  # nor does one that stands this much further off the part than the rest of its path
-OFF_MOVE_MM = 0.25  # the same between the ends of a move, which may be a jump that only looks like one
 OFF_PART_MM = 2.0  # leaves room for a path that compensates springback or the sheet's thickness
 WALL_PREFERENCE_MM = 0.02
 ON_PATH_MM, NEAR_PATH_MM = 0.05, 2.0
@@ -36,20 +35,21 @@ def contact_points(
     `kind` says which point of the ball-ended tool `path` follows: its `contact`, `tip` or `centre`.
     Straight moves longer than `resample_mm` get points in between.
     """
-    path = np.asarray(path, dtype=float)
-    path = path[np.isfinite(path).all(axis=1)]
+    path = as_points(path, "the toolpath")
     contacts, gaps = touch(part, path, kind, radius_mm)
     if cause := off_part(part, contacts, gaps):
         raise GeometryError(cause)
     works = _works(gaps)
-    if resample_mm is not None:
-        places = _places_between(path, works, resample_mm)
-        rows = np.arange(len(path))
-        added, added_gaps = touch(part, _at(path, places), kind, radius_mm)
-        follows = np.abs(added_gaps - np.interp(places, rows[works], gaps[works])) <= OFF_MOVE_MM
-        order = np.argsort(np.concatenate([rows[works], places[follows]]))
-        return np.concatenate([contacts[works], added[follows]])[order]
-    return contacts[works]
+    if resample_mm is None:
+        return contacts[works]
+    rows, places = np.flatnonzero(works), _places_between(path, works, resample_mm)
+    added, added_gaps = touch(part, _at(path, places), kind, radius_mm)
+    # A jump across the part leaves the surface somewhere, and then none of it counts.
+    moves = places.astype(int)
+    strays = np.abs(added_gaps - np.interp(places, rows, gaps[rows])) > OFF_PATH_MM
+    follows = ~np.isin(moves, moves[strays])
+    order = np.argsort(np.concatenate([rows, places[follows]]))
+    return np.concatenate([contacts[rows], added[follows]])[order]
 
 
 def touch(part: Part, path: np.ndarray, kind: str, radius_mm: float | None) -> tuple[np.ndarray, np.ndarray]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from isfbench.schema.base import Kind, Provenance, Strict
 from isfbench.schema.experiment import AnySpelling, Experiment
@@ -46,13 +46,22 @@ class About(Strict):
     description: str | None = Field(None, max_length=20_000)
 
 
+def _one_value(value: Any) -> Any:
+    if isinstance(value, dict | list):
+        raise ValueError("one value is expected; put text that starts with { or [ in quotes")
+    return value
+
+
+OneValue = BeforeValidator(_one_value)
+
+
 class SourceSettings(About):
     """`units` and `transform` take one value for all files, or one per kind of file."""
 
-    defaults: dict[str, str | int | float | None] = Field(
+    defaults: dict[str, Annotated[str | int | float | None, OneValue]] = Field(
         {}, description="Values for empty cells and absent columns; paths may hold {experiment_id}"
     )
-    columns: dict[Role | Literal["experiments", "cases"], dict[str, str | int]] = Field(
+    columns: dict[Literal[Role, "experiments", "cases"], dict[str, Annotated[str | int, OneValue]]] = Field(
         {}, description="Per kind of table: our name -> the lab's header, or its position counted from 1"
     )
     units: dict[Role, Unit] = Field({}, description="Unit of lengths; mm unless given")

@@ -1,5 +1,7 @@
 """The cases of a line-heating source."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from isfbench.schema.heating import HEAT_INPUT_TOLERANCE, HeatingCase
@@ -13,8 +15,23 @@ def check_cases(plan: Plan) -> pd.DataFrame:
         for position, (number, row) in enumerate(plan.rows().items(), 1)
     }
     plan.refuse_repeats(rows, "case_id")
-    cases = [plan.check(HeatingCase, number, row | _derived(row)) for number, row in rows.items()]
+    cases = [_check(plan, number, row) for number, row in rows.items()]
     return pd.DataFrame([case.model_dump() for case in cases if case], columns=list(HeatingCase.model_fields))
+
+
+def _check(plan: Plan, number: int, row: Row) -> HeatingCase | None:
+    known, derived = len(plan.faults), _derived(row)
+    case = plan.check(HeatingCase, number, row | derived)
+    absent = {"efficiency", "heat_input_kj_mm"} - row.keys()
+    if case is None and len(absent) == 1:
+        # A value that nobody wrote is at fault only where all that it comes from is sound.
+        written = [fault for fault in plan.faults[known:] if fault.column not in absent]
+        cure = "it follows from Q = ηVI/s, so check the units of the others"
+        followed = [
+            replace(fault, cause=f"{fault.cause}; {cure}") for fault in plan.faults[known:] if derived
+        ]
+        plan.faults[known:] = written or followed
+    return case
 
 
 def _derived(row: Row) -> Row:

@@ -36,11 +36,15 @@ class Document:
 
     def blame(self, key: str, cause: str) -> None:
         """Record a fault at `key`, as the model names it; the file may hold it in a short form."""
-        first, _, rest = key.partition(".")
-        spellings = (key, rest, ".".join([first, *rest.split(".")[1:]]), key.rpartition(".")[0], first)
-        written = next((spelling for spelling in spellings if spelling in self.lines), key)
-        if written not in self.unsettled:
-            name = written if written in spellings[:3] else key
+        keys = key.removesuffix(".[key]").split(".")
+        spellings = [keys, keys[1:], keys[:1] + keys[2:]]  # without `defaults`, or without the kind of file
+        starts = (
+            (".".join(each[: len(each) - cut]), ".".join(each))
+            for cut in range(len(keys))
+            for each in spellings
+        )
+        written, name = next((pair for pair in starts if pair[0] in self.lines), (key, key))
+        if not {written, name} & self.unsettled:
             self.faults.append(Fault(SETTINGS_FILE, f"{name}: {cause}", self.lines.get(written)))
 
     def plain(self, node: yaml.Node, keys: tuple[str, ...] = ()) -> Any:
@@ -84,6 +88,11 @@ def read_settings(folder: Path, kind: Kind) -> tuple[SourceSettings | None, Docu
     except yaml.YAMLError as error:
         document.faults.append(_syntax_fault(error))
         return None, document
+    for key, row in document.lines.items():
+        section, _, name = key.partition(".")
+        if section in ("defaults", "representation") and name in given:
+            cause = f"{name} is given twice, also in row {document.lines[name]}; keep one"
+            document.faults.append(Fault(SETTINGS_FILE, cause, row))
     given["kind"] = given.get("kind") or kind
     try:
         return validated(SourceSettings, given, SETTINGS_FILE), document
@@ -101,6 +110,10 @@ def _parse(path: Path, document: Document) -> dict[str, Any]:
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > DEEPEST or count > MOST_VALUES:
             raise yaml.YAMLError(TOO_MUCH)
+        if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
+            raise yaml.MarkedYAMLError(
+                problem="a ! starts a tag, and none is read", problem_mark=event.start_mark
+            )
     root = yaml.compose(content, yaml.SafeLoader)
     if not isinstance(root, yaml.MappingNode):
         raise yaml.YAMLError("expected lines of the form `name: value`, with name, version and provenance")
@@ -109,7 +122,9 @@ def _parse(path: Path, document: Document) -> dict[str, Any]:
 
 def _syntax_fault(error: yaml.YAMLError) -> Fault:
     if isinstance(error, yaml.MarkedYAMLError) and (mark := error.problem_mark):
-        cause = f"{error.problem}; indent with spaces, and put text that holds {{, : or \\ in single quotes"
+        cause = (
+            f"{error.problem}; indent with spaces, and put text that holds {{, !, : or \\ in single quotes"
+        )
         return Fault(SETTINGS_FILE, cause, mark.line + 1, str(mark.column + 1))
     if isinstance(error, yaml.reader.ReaderError):
         return Fault(SETTINGS_FILE, "not plain text in UTF-8; save it in that encoding")
