@@ -47,7 +47,7 @@ class Embedding:
             raise IsfbenchError(
                 f"X has {rows.shape[1]} columns; the embedding was fitted to {len(self.mean)}"
             )
-        projection = self._weights[:, None] * (self.components - self.components.mean(axis=0)).T
+        projection = self.projection
         vectors = np.empty(rows.shape, np.float32)
 
         def embed(block: slice) -> None:
@@ -56,6 +56,11 @@ class Embedding:
 
         in_blocks(embed, len(rows), BLOCK, "Embedding")
         return vectors
+
+    @property
+    def projection(self) -> np.ndarray:
+        """(d, d): `(X - mean) @ projection` is `transform(X)` before its rows are scaled to length 1."""
+        return self._weights[:, None] * (self.components - self.components.mean(axis=0)).T
 
     @property
     def _weights(self) -> np.ndarray:
