@@ -9,6 +9,7 @@ import numpy as np
 
 Cell = str | float
 Row = tuple[int, list[Cell]]  # its number as an editor shows it, and its cells up to the last one filled
+HEAD_ROWS = 300  # a table shows its form within these
 BLANKS = frozenset(
     ["", "-", "--", "–", "—", "nan", "-nan", "-nan(ind)", "na", "n/a", "n.a.", "#n/a", "null", "none"]
 )
@@ -16,6 +17,10 @@ BLANKS = frozenset(
 _PLAIN = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eEdD][+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '’\xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?", re.ASCII)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
+_COMMENT = re.compile(r"//|%|#(?![A-Z/0]+[!?]$|N/A$)")  # but no spreadsheet error, such as #DIV/0!
+_SUMMARY = re.compile(
+    r"(?i)(grand )?(totals?|sum|summe|gesamt|mean|average|avg|mittelwert|median|min|max|std|stdev)\W*"
+)
 _FOR_PYTHON = str.maketrans(",dD", ".ee")
 
 
@@ -50,6 +55,14 @@ def is_blank(cell: Cell) -> bool:
     return cell.lower() in BLANKS if isinstance(cell, str) else math.isnan(cell)
 
 
+def is_comment(cells: list[Cell]) -> bool:
+    return isinstance(cells[0], str) and bool(_COMMENT.match(cells[0]))
+
+
+def is_summary(cells: list[Cell]) -> bool:
+    return isinstance(cells[0], str) and bool(_SUMMARY.fullmatch(cells[0]))
+
+
 def is_number(cell: Cell) -> bool:
     if not isinstance(cell, str):
         return True
@@ -73,7 +86,7 @@ def decimal_marks(cells: Iterable[Cell], separator: str | None) -> str:
 
 
 def to_number(cell: Cell, marks: str) -> float | None:
-    """NaN for a blank and None for text. Raises `ValueError` at 1,234 unless `marks` settles what it means."""
+    """NaN for a blank and None for text. Raises `ValueError` at 1,234 unless `marks` settles it."""
     if not isinstance(cell, str):
         return cell
     text = cell.replace("−", "-")

@@ -12,10 +12,9 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from isfbench import limits
-from isfbench.readers.cells import Row, Sheet, filled
+from isfbench.readers.cells import HEAD_ROWS, Row, Sheet, filled, is_summary
 from isfbench.readers.opening import occurrences, read_text, refusal
 
-HEAD_ROWS = 300
 SEPARATORS = ("\t", ";", "|", ",", " ")  # of those that fit equally well, the first is taken
 _LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 
@@ -56,16 +55,22 @@ def _rows(path: Path, text: str, separator: str, strict: bool = True) -> Iterato
 def _block(
     text: str, separator: str, first: int, columns: list[int], width: int, marks: str
 ) -> np.ndarray | None:
-    if len(marks) > 1:
-        return None
     data = text[next(islice(_LINE.finditer(text), first - 1, None)).start() :].encode()
+    # In a column that is not read, pyarrow would miss the sign of a comment or a total.
+    if 0 not in columns:
+        closing = (line.split(separator)[:1] for line in text[-2_000:].splitlines())
+        if re.search(rb"\n[#%/]", data) or any(is_summary([*cells]) for cells in closing):
+            return None
     if separator == " ":
         data = data.replace(b"\t", b" ")
         while b"  " in data:
             data = data.replace(b"  ", b" ")
         data = data.replace(b"\n ", b"\n").lstrip()
     # Columns past `width` come from trailing separators, and must be empty.
-    spare = range(width, data[:100_000].splitlines()[0].count(separator.encode()) + 1)
+    cells = re.sub(rb'"[^"]*"', b"", data[:100_000].splitlines()[0]).count(separator.encode()) + 1
+    if cells < width or len(marks) > 1:
+        return None
+    spare = range(width, cells)
     types = {f"f{at}": pa.float64() for at in columns} | {f"f{at}": pa.null() for at in spare}
     try:
         table = arrow_csv.read_csv(

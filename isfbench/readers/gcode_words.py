@@ -78,6 +78,6 @@ def parse_line(line: str) -> Block:
 
 def not_interpreted(word: str) -> ValueError:
     return ValueError(
-        f"{word!r:.40} is not interpreted and may move the tool; export the program with plain G0 to G3 moves "
+        f"{word!r:.40} is not interpreted and may move the tool; export plain G0 to G3 moves "
         "in the part's frame, or the toolpath as a table of x, y, z"
     )

@@ -11,7 +11,6 @@ from isfbench.readers.opening import refusal
 from isfbench.readers.vocabulary import ALL_UNITS, DIAMETERS, SPELLINGS, UNITS
 
 ColumnMapping = Mapping[str, str | int]
-COMMENT_SIGNS = ("#", "%", "//")
 _BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
 _SIGNS = str.maketrans({"μ": "u", "°": " deg ", "º": " deg ", "%": " percent ", '"': " inch "})
 
@@ -50,7 +49,8 @@ def _meaning(header: str, names: Collection[str]) -> str | None:
     # The name fits but the unit does not, which `_column` refuses. "t [s]" is no thickness, though.
     for stem, unit in [*_splits(header), ("".join(words(_BRACKETS.sub(" ", header))), "mm")]:
         for name in names:
-            if stem in SPELLINGS[name] and unit in ALL_UNITS and (len(stem) > 1 or stem == name):
+            is_unit = unit in ALL_UNITS and len(unit) > 1  # x_n is more likely a normal than in newtons
+            if stem in SPELLINGS[name] and is_unit and (len(stem) > 1 or stem == name):
                 return name
     return None
 

@@ -3,6 +3,7 @@
 import io
 import re
 from array import array
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -56,15 +57,17 @@ def read_ply(path: Path) -> Surface:
     from trimesh.geometry import triangulate_quads
 
     with path.open("rb") as file, parsing(path, "PLY"):
-        header = file.read(65_536).partition(b"end_header")[0]
+        written = file.read(65_536).partition(b"end_header")[0]
+        # Comments name texture files, and may be in any encoding.
+        header = re.sub(rb"(?m)^(comment|obj_info).*\n", b"", written)
         declared = {name: int(count) for name, count in re.findall(rb"element\s+(\w+)\s+(\d+)", header)}
         points, polygons = declared.get(b"vertex", 0), declared.get(b"face", 0)
         limits.TRIANGLES.check(max(polygons, points / 3 if polygons else 0), path)
         limits.POINTS.check(0 if polygons else points, path)
         if sum(declared.values()) > path.stat().st_size:
             raise ValueError("it is shorter than its header says")
-        file.seek(0)
-        loaded = load_ply(file, fix_texture=False, skip_materials=True)
+        file.seek(len(written))
+        loaded = load_ply(io.BytesIO(header + file.read()), fix_texture=False, skip_materials=True)
         vertices = np.asarray(loaded["vertices"], float).reshape(-1, 3)
         faces = triangulate_quads(loaded["faces"]) if polygons else None
         if len(vertices) != points or (faces is not None and len(faces) < polygons):
@@ -89,7 +92,7 @@ def read_obj(path: Path) -> Surface:
                 continue
             counted = [int(value.partition("/")[0]) for value in values]
             first, *others = (at - 1 if at >= 0 else len(coordinates) // 3 + at for at in counted)
-            for second, third in zip(others, others[1:], strict=False):
+            for second, third in pairwise(others):
                 corners.extend((first, second, third))
         except (ValueError, OverflowError):
             raise refusal(

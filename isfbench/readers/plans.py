@@ -3,17 +3,19 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 
 from pydantic import BaseModel
 
 from isfbench import limits
 from isfbench.errors import Fault, ValidationError, examples
 from isfbench.files import PathLike
-from isfbench.readers.cells import Cell, Row, Sheet, as_text, decimal_marks, is_blank, to_number
+from isfbench.readers.cells import Cell, Row, Sheet, as_text, decimal_marks, is_blank, is_summary, to_number
 from isfbench.readers.headers import Column, ColumnMapping, find_columns, recognised, unit_factor, with_units
 from isfbench.readers.opening import checked, refusal
 from isfbench.readers.sheets import read_sheets
 from isfbench.readers.vocabulary import SHARE, UNITS
+from isfbench.schema.source import ROLES
 
 TITLE_ROWS = 40
 _QUANTITY = re.compile(r"([-+−]?[\d.,]+(?:[eE][-+]?\d+)?)\s*([^\d\s.,].*)")
@@ -33,11 +35,7 @@ def read_plan(
             path, f"`columns` in source.yaml names {examples(unknown)}, which is not one of our columns"
         )
 
-    def fit(rows: list[Row]) -> float:
-        best = max((recognised(cells, names, mapping) for _, cells in rows[:TITLE_ROWS]), default=0)
-        return best or min((len(cells) for _, cells in rows[-3:]), default=0) / 1e6
-
-    rated = [(fit(list(islice(sheet.rows(), TITLE_ROWS))), sheet) for sheet in read_sheets(path, fit)]
+    rated = _rated_sheets(path, names, mapping)
     best = [sheet for rating, sheet in rated if rating and rating == max(rating for rating, _ in rated)]
     if len(best) > 1:
         places = examples([sheet.name.removeprefix(f"{path}, ") for sheet in best])
@@ -47,10 +45,26 @@ def read_plan(
     return _read(best[0], names, mapping)
 
 
+def plan_columns(path: PathLike, model: type[BaseModel]) -> int:
+    """How many of `model`'s fields the file has a header for."""
+    rated = _rated_sheets(checked(path), list(model.model_fields), {})
+    return int(max((rating for rating, _ in rated), default=0))
+
+
+def _rated_sheets(path: Path, names: list[str], mapping: ColumnMapping) -> list[tuple[float, Sheet]]:
+    def fit(rows: list[Row]) -> float:
+        known = max((recognised(cells, names, mapping) for _, cells in rows[:TITLE_ROWS]), default=0)
+        # Without a header, the split into most columns is the best.
+        return known + min((len(cells) for _, cells in rows[-3:]), default=0) / 1e6 * (known < 2)
+
+    return [(fit(list(islice(sheet.rows(), TITLE_ROWS))), sheet) for sheet in read_sheets(path, fit)]
+
+
 def _read(sheet: Sheet, names: list[str], mapping: ColumnMapping) -> dict[int, dict[str, str | float]]:
-    rows = list(islice(sheet.rows(), limits.EXPERIMENTS.most + TITLE_ROWS + 3))
+    limit = limits.EXPERIMENTS if "experiment_id" in names else limits.POINTS
+    rows = list(islice(sheet.rows(), limit.most + 2 * TITLE_ROWS))
     header_row, header, body = _split(sheet, rows, names, mapping)
-    limits.EXPERIMENTS.check(len(body), sheet.name)
+    limit.check(max(len(body), len(rows) - TITLE_ROWS), sheet.name)
     found = find_columns(sheet.name, header_row, header, names, mapping)
     taken = {column.at for column in found.values()}
     others = {at: as_text(text) for at, text in enumerate(header) if at not in taken and text != ""}
@@ -79,7 +93,7 @@ def _read(sheet: Sheet, names: list[str], mapping: ColumnMapping) -> dict[int, d
             if is_blank(cell) and not (name.endswith("_id") and isinstance(cell, str) and cell.isalpha()):
                 continue
             try:
-                values[name] = _quantity(name, cell, column, marks) if name in numeric else as_text(cell)
+                values[name] = _quantity(name, cell, column, marks) if name in numeric else _text(name, cell)
             except ValueError as doubt:
                 faults.append(Fault(sheet.name, str(doubt), number, column.header or name))
         if values:
@@ -99,7 +113,7 @@ def _split(
     if scores[at] < 2 and by_position:
         return None, [""] * max(len(cells) for _, cells in rows), rows
     if scores[at] == 0:
-        cure = f"add one with names such as {examples(names, 3)}, or map the columns under `columns` in source.yaml"
+        cure = f"add one, with names such as {examples(names, 3)}, or set `columns` in source.yaml"
         raise refusal(sheet.name, f"found no header; {cure}", rows[0][0])
     (number, written), body = rows[at], rows[at + 1 :]
     header = with_units(written, body[0][1]) if body else None
@@ -108,7 +122,14 @@ def _split(
         for row, cells in body[bool(header) :]
         if cells != written and not re.match(r"(#|//|%)(\s|$)|(#|//)[^\W\d]", as_text(cells[0]))
     ]
+    while body and is_summary(body[-1][1]):
+        body.pop()
     return number or None, header or written, body
+
+
+def _text(name: str, cell: Cell) -> str:
+    """A no-break space would make a second geometry out of one. Paths stay exactly as they are."""
+    return as_text(cell) if name in ROLES else " ".join(as_text(cell).split())
 
 
 def _amount_and_unit(cell: Cell) -> tuple[Cell, str]:
@@ -138,5 +159,5 @@ def _doubtful_percentages(sheet: Sheet, body: list[Row], numeric: dict[str, Colu
             cell for _, cells in body for cell in cells[column.at : column.at + 1] if isinstance(cell, float)
         ]
         if UNITS[name] is SHARE and column.factor == SHARE["percent"] and 0 < max(stored, default=0) <= 1:
-            cause = "the header says %, but no value is above 1; if they are shares of 1, take the % out of the header"
+            cause = "the header says %, but no value is above 1; if they are shares of 1, remove the %"
             yield Fault(sheet.name, cause, None, column.header)

@@ -1,4 +1,4 @@
-"""How labs spell column names and units. Spellings are lower case, with everything but letters and digits gone."""
+"""How labs spell column names and units. Spellings keep only letters and digits, in lower case."""
 
 import math
 
@@ -100,7 +100,7 @@ _COLUMNS: dict[str, tuple[dict[str, float] | None, str]] = {
     "material": (None, "sheetmaterial alloy werkstoff"),
     "process": (None, "processvariant"),
     "measurement_state": (None, "measuredstate"),
-    "case_id": (None, _numbered("case", "test", "run", "plate", "specimen", "experiment") + " id no nr"),
+    "case_id": (None, _numbered("case", "test", "run", "specimen", "experiment") + " id no nr"),
     "voltage_v": (VOLTAGE, "voltage arcvoltage volts v u"),
     "current_a": (CURRENT, "current arccurrent amperage amps i"),
     "speed_mm_s": (SPEED, "speed travelspeed torchspeed heatingspeed weldingspeed velocity s v"),

@@ -24,7 +24,7 @@ def workbook_sheets(path: Path) -> list[Sheet]:
             names = [
                 sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
             ]
-            grids = {name: _grid(book.get_sheet_by_name(name)) for name in names}
+            grids = {name: _grid(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names}
     return [Sheet(f"{path}, sheet {name}", partial(_rows, grid)) for name, grid in grids.items() if grid]
 
 

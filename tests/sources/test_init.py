@@ -1,0 +1,188 @@
+import json
+
+import numpy as np
+import openpyxl
+import pytest
+from lab_folders import OFFSET_MM, cone, drafted_rows, drafted_settings, program, settle, table, write_files
+
+import isfbench
+from isfbench.errors import IsfbenchError, ValidationError
+from isfbench.release.build import build
+from isfbench.schema.base import UNSETTLED
+from isfbench.sources.folder import read_source
+from isfbench.sources.init import init_source
+
+SLOPES = {1: 0.5, 2: 0.5, 10: 1.0}
+SHAPES = {1: "flat", 2: "flat", 10: "steep"}
+PARTS = {"cad/flat.stl": cone(0.5), "cad/steep.stl": cone(1.0)}
+
+
+def for_each(pattern, content):
+    return {pattern.format(n=n, shape=SHAPES[n]): content(slope) for n, slope in SLOPES.items()}
+
+
+def formed(slope):
+    return cone(slope, formed=True)
+
+
+def path_table(slope):
+    return table(slope, "x,y,z")
+
+
+# For each: the files, and the last experiment as it should be drafted.
+ARRANGEMENTS = {
+    "a folder per experiment": (
+        for_each("Versuche/E{n:02}/target.stl", cone)
+        | for_each("Versuche/E{n:02}/2024-03-15_result.csv", table)
+        | for_each("Versuche/E{n:02}/forming.mpf", program)
+        | {
+            "Versuche/E01/photo.jpg": b"\xff\xd8",
+            "__MACOSX/E03/._scan.stl": b"\0",
+            "notes.txt": "Formed in May",
+        },
+        {
+            "experiment_id": "E10",
+            "part": "Versuche/E10/target.stl",
+            "deviation": "Versuche/E10/2024-03-15_result.csv",
+            "toolpath": "Versuche/E10/forming.mpf",
+        },
+    ),
+    "a folder per kind of file": (
+        PARTS | for_each("scans/Exp_{n:03}_{shape}.stl", formed) | for_each("toolpaths/e{n}.txt", path_table),
+        {
+            "experiment_id": "Exp010",
+            "part": "cad/steep.stl",
+            "scan": "scans/Exp_010_steep.stl",
+            "toolpath": "toolpaths/e10.txt",
+        },
+    ),
+    "one folder, no numbering": (
+        {"flat.stl": cone(0.5), "steep.stl": cone(1.0), "flat_dev.csv": table(0.5)}
+        | {"flat_b_dev.csv": table(0.5), "steep_dev.csv": table(1.0)},
+        {"experiment_id": "steep", "part": "steep.stl", "deviation": "steep_dev.csv"},
+    ),
+    "a folder per shape, with its own runs": (
+        {"flat/cad.stl": cone(0.5), "steep/cad.stl": cone(1.0), "flat/run1.csv": table(0.5)}
+        | {"flat/run2.csv": table(0.5), "steep/run1.csv": table(1.0)},
+        {"experiment_id": "steep_run1", "part": "steep/cad.stl", "deviation": "steep/run1.csv"},
+    ),
+    "the lab's own plan": (
+        PARTS
+        | for_each("messung/{n:03}.csv", table)
+        | {
+            "doc/Plan.csv": "Plan 2024\nVersuch;Geometrie;Zustellung [mm];Wer\n"
+            "1;flat;0,5;K\n2;flat;0,2;K\n10;steep;1;L"
+        },
+        {"experiment_id": "10", "part": "cad/steep.stl", "deviation": "messung/010.csv", "step_depth_mm": 1},
+    ),
+    "a plan that already has our name": (
+        PARTS
+        | for_each("dev/E{n}.csv", table)
+        | {"experiments.csv": "ID,Geometry\nE1,flat\nE2,flat\nE10,steep"},
+        {"experiment_id": "E10", "part": "cad/steep.stl", "deviation": "dev/E10.csv"},
+    ),
+}
+
+
+@pytest.mark.parametrize("arrangement", ARRANGEMENTS)
+def test_from_a_lab_s_folder_to_a_release(tmp_path, arrangement):
+    files, last = ARRANGEMENTS[arrangement]
+    folder = write_files(tmp_path / "Our lab (2024)", files)
+    before = {name: (folder / name).read_bytes() for name in files}
+    assert init_source(folder)["experiments"] == 3
+    assert before == {name: (folder / name).read_bytes() for name in files}
+    with pytest.raises(ValidationError, match="provenance: not settled"):
+        build(folder, tmp_path / "release")
+    settle(folder)
+    experiments = read_source(folder).experiments
+    assert experiments[-1].model_dump(include=set(last)) == last
+    assert len({experiment.geometry_id for experiment in experiments}) == 2
+    build(folder, tmp_path / "release")
+    points = isfbench.load(tmp_path / "release").points
+    assert points.groupby("experiment_id", observed=True).size().tolist() == [144] * 3
+    np.testing.assert_allclose(points["deviation_mm"], OFFSET_MM, atol=0.02)
+
+
+def test_what_cannot_be_told_is_marked_and_blocks_the_build(tmp_path):
+    files = PARTS | {
+        "E1/scan_top.stl": formed(0.5),
+        "E1/scan_bottom.stl": formed(0.5),
+        "E2/flat.nc": program(0.5),
+        "E3/flat_a.stl": formed(0.5),
+        "E3/flat_points.csv": path_table(0.5),
+    }
+    report = init_source(write_files(tmp_path, files))
+    rows = drafted_rows(tmp_path)
+    marked = {
+        name: {column for column in row if row[column].startswith(UNSETTLED)} for name, row in rows.items()
+    }
+    assert marked == {"E1": {"part", "geometry_id", "scan"}, "E2": {"deviation"}, "E3": {"scan", "toolpath"}}
+    assert "E1/scan_bottom.stl, E1/scan_top.stl" in rows["E1"]["scan"]
+    assert {"provenance", "scanned_side", "tool_radius_mm", "scan"} <= set(report["to_settle"])
+    settle(tmp_path)
+    with pytest.raises(ValidationError) as refusal:
+        read_source(tmp_path)
+    assert len(refusal.value.faults) == 6
+
+
+def test_a_plan_of_our_name_that_defaults_cannot_complete_gets_a_draft_beside_it(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["ID", "Part", "Remarks"], [1, "flat", "fine"], [2, "flat.stl"], [10, "steep"]):
+        book.active.append(row)
+    book.save(write_files(tmp_path, PARTS | for_each("E{n:02}.csv", table)) / "experiments.xlsx")
+    report = init_source(tmp_path)
+    assert report["written"] == ["experiments.draft.csv", "source.yaml"]
+    assert "Remarks" in report["notes"][1]
+    assert drafted_settings(tmp_path)["plan"].startswith(UNSETTLED)
+    (tmp_path / "experiments.xlsx").rename(tmp_path / "old.xlsx")
+    (tmp_path / "experiments.draft.csv").rename(tmp_path / "experiments.csv")
+    settle(tmp_path)
+    assert [each.part for each in read_source(tmp_path).experiments] == [
+        f"cad/{SHAPES[n]}.stl" for n in SLOPES
+    ]
+
+
+@pytest.mark.parametrize("name", ["cases.csv", "yard/Trials 2023.txt"])
+def test_line_heating_cases(tmp_path, name):
+    header = (
+        "Voltage;Current;Speed [mm/min];Thickness;Longitudinal shrinkage;Transverse shrinkage;"
+        "Longitudinal bending [mrad];Transverse bending [mrad]\n"
+    )
+    rows = "".join(
+        f"25;{current};300;{t};0,05;0,2;1;12\n" for t in range(8, 20, 2) for current in range(200, 400, 40)
+    )
+    report = init_source(write_files(tmp_path / "yard", {name: header + rows}))
+    assert set(report["to_settle"]) == {"provenance", "efficiency"}
+    settle(tmp_path / "yard", efficiency=0.8)
+    build(tmp_path / "yard", tmp_path / "release")
+    cases = isfbench.load(tmp_path / "release").cases
+    assert len(cases) == 30
+    np.testing.assert_allclose(cases["heat_input_kj_mm"], 0.8 * 25 * cases["current_a"] / 5000, rtol=1e-6)
+    np.testing.assert_allclose(cases["transverse_bending_rad"], 0.012, rtol=1e-6)
+
+
+def test_odd_names_stay_text_and_links_stay_inside(tmp_path):
+    folder = write_files(tmp_path / "lab", {"=part.stl": cone(0.5), "-5° dev.csv": table(0.5)})
+    (folder / "E9_scan.stl").symlink_to(write_files(tmp_path, {"private.stl": cone(1.0)}) / "private.stl")
+    init_source(folder)
+    (row,) = drafted_rows(folder).values()
+    assert (row["part"], row["deviation"]) == ("./=part.stl", "./-5° dev.csv")
+    settle(folder)
+    assert len(read_source(folder).experiments) == 1
+
+
+def test_refusals(tmp_path):
+    with pytest.raises(IsfbenchError, match="not a folder"):
+        init_source(tmp_path / "absent")
+    with pytest.raises(IsfbenchError, match=r"holds no part.*part\.iges"):
+        init_source(write_files(tmp_path, {"part.iges": "1"}))
+    with pytest.raises(IsfbenchError, match="already exists"):
+        init_source(write_files(tmp_path, PARTS | {"source.yaml": "mine"}))
+    assert (tmp_path / "source.yaml").read_text() == "mine"
+
+
+def test_the_command(tmp_path, command):
+    write_files(tmp_path / "lab", ARRANGEMENTS["a folder per experiment"][0])
+    report = json.loads(command("init", "lab", "--json").stdout)
+    assert set(report["not_used"]) == {"Versuche/E01/photo.jpg", "notes.txt"}
+    assert report["written"] == ["experiments.csv", "source.yaml"]
