@@ -49,7 +49,7 @@ def ask(repo: str, request: Callable[[], T], *, retry: bool = True) -> T:
 
     def attempt() -> T:
         try:
-            return request()
+            return _unwrapped(request)
         except errors.OfflineModeIsEnabled as error:
             raise TransferError(f"{repo}: the Hub is not asked, because HF_HUB_OFFLINE is set") from error
         except errors.HfHubHTTPError as error:
@@ -60,12 +60,20 @@ def ask(repo: str, request: Callable[[], T], *, retry: bool = True) -> T:
             raise
         except (IsfbenchError, *_FAILURES):
             raise
-        except (RuntimeError, ValueError) as error:  # how uploads, and Xet, report their failures
-            if isinstance(error.__cause__, _FAILURES) and isinstance(error, RuntimeError):
-                raise error.__cause__ from None
+        except (RuntimeError, ValueError) as error:  # how Xet fails, and how the Hub refuses a card
             raise TransferError(f"{repo}: {error}") from error
 
     return with_retries(attempt, repo, _FAILURES, retry=retry)
+
+
+def _unwrapped(request: Callable[[], T]) -> T:
+    """The client hides some failed requests behind errors of its own."""
+    try:
+        return request()
+    except (RuntimeError, errors.LocalEntryNotFoundError) as error:
+        if isinstance(error.__cause__, _FAILURES):
+            raise error.__cause__ from None
+        raise
 
 
 def find_commit(repo: str, revision: str) -> Commit:

@@ -65,7 +65,7 @@ def heating_responses(summary: Summary) -> Figure:
             axes.plot(intensity, rows[target], ".", markersize=4, label=split, color=SPLIT_COLOURS[split])
         name, unit = target.replace("_", " ").rsplit(" ", 1)
         axes.set(xlabel="Heat input / thickness² (J/mm³)", ylabel=f"{name.capitalize()} ({unit})")
-    panels[0].legend(frameon=False)
+    panels[0].legend(loc="upper left")
     return figure
 
 

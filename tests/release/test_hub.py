@@ -183,11 +183,12 @@ def test_downloading_gets_past_a_fault_at_every_step(hub, repo, bowls, fault):
     assert not hub.faults
 
 
-@pytest.mark.parametrize("fault", [404, *PASSING_FAULTS])
+@pytest.mark.parametrize("fault", [403, 404, *PASSING_FAULTS])
 @pytest.mark.parametrize("method", ["HEAD", "GET"])
 def test_a_second_download_goes_on_after_an_outage(hub, repo, bowls, tmp_path, fault, method):
     hub.fail(fault, times=1000, where=f"{method}.*train")
-    with pytest.raises(TransferError):
+    message = {403: "denies access", "cut": "connection failed"}.get(fault, str(fault))
+    with pytest.raises(TransferError, match=message):
         download(REPO, tmp_path / "copy")
     assert not (tmp_path / "copy").exists()
     hub.faults.clear()
