@@ -1,4 +1,4 @@
-"""Parts to form next: novel surfaces, blended into formable cavities."""
+"""Parts to form next: novel surfaces, blended into formable cavities (see docs/suggest.md)."""
 
 from dataclasses import dataclass
 
@@ -6,25 +6,24 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from threadpoolctl import threadpool_limits
 
-from isfbench.diversity import design_sheet as sheet
 from isfbench.diversity.candidates import generate_candidates
-from isfbench.diversity.design_sheet import Formability
-from isfbench.diversity.design_windows import LEAST_SLOPE, Windows
+from isfbench.diversity.design_limits import SHALLOWEST, Formability
+from isfbench.diversity.design_sheet import KNOT_MM, Sheet
+from isfbench.diversity.design_windows import CELL_MM, unlikeness
 from isfbench.diversity.embedding import Embedding
 from isfbench.diversity.search import least_similar
 from isfbench.geometry.part import Part
 from isfbench.progress import progress
 
+CANDIDATES = 20_000  # more of them give no better parts
+PARTS = 5
 SURFACES_PER_PART = 3
-SEAT_RADIUS_MM = 95.0
-PROBES = 600
-POOL = 0.2
-FILL = 30.0
-ROUNDS = 10
-STEPS = 15
+SEAT = 0.475  # a surface's distance from the part's centre, as a share of the radius
+SHORTLIST = 2_000
+JUDGES = 4_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Design:
     """A part, the (3, 75) surfaces that it holds, and the (3, 2) x and y of their centres."""
 
@@ -33,86 +32,62 @@ class Design:
     places: np.ndarray
 
 
-def design_parts(embedding, database, *, parts=5, candidates=30_000, limits=Formability(), seed=0):
+def design_parts(
+    embedding: Embedding,
+    database: np.ndarray,
+    limits: Formability,
+    *,
+    candidates: int = CANDIDATES,
+    seed: int = 0,
+) -> list[Design]:
+    """Five parts that fill the widest gaps of `database`, which holds unit rows of `embedding`."""
     surfaces = generate_candidates(candidates, seed)
     vectors = embedding.transform(surfaces)
-    gaps, covered = least_similar(vectors, database, int(POOL * candidates))
-    surfaces, vectors = surfaces[gaps], vectors[gaps]
-    chosen = choose_surfaces(
-        vectors[: candidates // 10], covered[: candidates // 10], parts * SURFACES_PER_PART
-    )
-    random = np.random.default_rng(seed)
-    designs = []
-    with threadpool_limits(1):
-        for group in progress("Designing parts", chosen.reshape(-1, parts).T):
-            places, uphill = _seats(surfaces[group])
-            depths = np.full((sheet.KNOTS, sheet.KNOTS), 0.6 * limits.depth_mm)
-            depths = sheet.shape(
-                depths, Windows(places, uphill, embedding).unlikeness(vectors[group]), limits, 80
-            )
-            for _ in range(ROUNDS):
-                z = sheet.heights(depths)
-                at, towards = _probes(z, random)
-                r = vectors @ Windows(at, towards, embedding).vectors(z).astype(np.float32).T
-                nearest, best = r.argmax(axis=1), r.max(axis=1)
-                weight = (1 - best) / (1 + np.exp((covered - best) / 0.03))
-                targets = np.zeros((len(at), 75))
-                np.add.at(
-                    targets,
-                    nearest,
-                    vectors * (FILL * weight / (1 - np.maximum(best, covered)).sum())[:, None],
-                )
-                used = np.argsort(-np.linalg.norm(targets, axis=1))[:100]
-                windows = Windows(np.r_[places, at[used]], np.r_[uphill, towards[used]], embedding)
-                depths = sheet.shape(
-                    depths, windows.unlikeness(np.r_[PIN * vectors[group], targets[used]]), limits, STEPS
-                )
-            if ROUNDS:
-                covered = np.maximum(covered, best)
-            designs.append(
-                Design(
-                    sheet.finished(depths, limits),
-                    surfaces[group],
-                    np.column_stack([places.real, places.imag]),
-                )
-            )
-    return designs
+    gaps, covered = least_similar(vectors, database, candidates // 10)
+    chosen = choose_surfaces(vectors[gaps], covered, PARTS * SURFACES_PER_PART)
+    return blend(surfaces[gaps[chosen]], embedding, limits)
 
 
-PIN = 3.0
+def choose_surfaces(vectors: np.ndarray, covered: np.ndarray, count: int) -> np.ndarray:
+    """Positions of `count` of the unit rows, which come ordered by their highest r so far, `covered`.
 
-
-def choose_surfaces(vectors, covered, count):
-    r = vectors[:1000] @ vectors.T
-    chosen = []
+    Each is the one that raises the highest r of all the rows most. So it stands for many, where the most
+    novel row is often an oddity, and a twin of an earlier choice is never worth taking.
+    """
+    judges = slice(None, None, -(-len(vectors) // JUDGES))
+    r, covered = vectors[:SHORTLIST] @ vectors[judges].T, covered[judges]
+    chosen: list[int] = []
     for _ in range(count):
-        chosen.append(np.maximum(r, covered).sum(axis=1).argmax())
+        totals = np.maximum(r, covered).sum(axis=1, dtype=float)
+        totals[chosen] = -np.inf
+        chosen.append(int(totals.argmax()))
         covered = np.maximum(covered, r[chosen[-1]])
     return np.array(chosen)
 
 
-def _seats(surfaces):
-    outwards = np.exp(2j * np.pi * np.arange(len(surfaces)) / len(surfaces))
-    cells = surfaces[:, ::3].reshape(-1, 5, 5)
-    rise = cells.sum(axis=1) @ np.arange(-2, 3) + 1j * (cells.sum(axis=2) @ np.arange(-2, 3))
-    return SEAT_RADIUS_MM * outwards, outwards * np.exp(-1j * np.angle(rise))
+def blend(surfaces: np.ndarray, embedding: Embedding, limits: Formability) -> list[Design]:
+    """One part for every three of the (n, 75) surfaces, which are dealt out like cards."""
+    sheet, designs = Sheet(limits), []
+    outwards = np.exp(2j * np.pi * np.arange(SURFACES_PER_PART) / SURFACES_PER_PART)
+    places = SEAT * limits.diameter_mm / 2 * outwards
+    hands = surfaces.reshape(SURFACES_PER_PART, -1, 75).swapaxes(0, 1)
+    # The matrices are small, and one thread rounds alike whatever the number of cores.
+    with threadpool_limits(1):
+        for hand in progress("Designing parts", hands):
+            # Each surface is turned so that, on the whole, it rises towards the rim.
+            cells, steps = hand[:, ::3].reshape(-1, 5, 5), np.arange(-2, 3)
+            rise = cells.sum(axis=1) @ steps + 1j * (cells.sum(axis=2) @ steps)
+            uphill = outwards * np.exp(-1j * np.angle(rise))
+            part = sheet.formed(unlikeness(sheet, places, uphill, hand, embedding))
+            designs.append(Design(part, hand, np.column_stack([places.real, places.imag])))
+    return designs
 
 
-def _probes(z, random):
-    along_y, along_x = np.gradient(z, sheet.GRID_MM)
-    gradient, nodes = (along_x + 1j * along_y).ravel(), sheet.grid()[0]
-    sloping = np.flatnonzero(np.abs(gradient) > LEAST_SLOPE)
-    picked = random.permutation(sloping)[:PROBES]
-    return (nodes + 1j * nodes[:, None]).ravel()[picked], gradient[picked] / np.abs(gradient[picked])
-
-
-def random_part(limits, random):
-    field = gaussian_filter(
-        random.standard_normal((sheet.KNOTS, sheet.KNOTS)), 20 / sheet.KNOT_MM, mode="wrap"
-    )
-    depths = limits.depth_mm * np.interp(field, (field.min(), field.max()), (sheet.SHALLOWEST, 1))
-    wanted = sheet.heights(depths)
-    return sheet.finished(
-        sheet.shape(depths, lambda z: (1e-5 * ((z - wanted) ** 2).sum(), 2e-5 * (z - wanted)), limits, 40),
-        limits,
-    )
+def random_part(limits: Formability, random: np.random.Generator) -> Part:
+    """The formable part nearest to random hills of a cell's width that span the whole range of depths."""
+    sheet = Sheet(limits)
+    hills = gaussian_filter(random.standard_normal(2 * [sheet.knots]), CELL_MM / KNOT_MM, mode="wrap")
+    wanted = sheet.heights(limits.depth_mm * np.interp(hills, (hills.min(), hills.max()), (SHALLOWEST, 1)))
+    weight = 1e-5  # per mm² and node: low enough that the limits come first
+    with threadpool_limits(1):
+        return sheet.formed(lambda z: (weight * ((z - wanted) ** 2).sum(), 2 * weight * (z - wanted)))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from isfbench.diversity.design import design_parts
+from isfbench.diversity.design_limits import Formability
 from isfbench.diversity.design_plan import PAPER_RANGES, latin_hypercube
 from isfbench.diversity.embedding import Embedding
 from isfbench.files import refuse_overwrite
@@ -21,7 +22,6 @@ from isfbench.workflows.simulators.forming_shapes import base_part
 
 WALL_ANGLES_DEG = {f"base-{angle}": angle for angle in range(30, 61, 5)}
 CRACKED = ("E49", "E61", "E63")
-DESIGN_CANDIDATES = 15_000
 # Points in each experiment, and about how far apart they lie along a contour.
 COARSE = (750, 10.0)
 FULL = {"initial": (526_734 // 35, 3.0), "extension": ((982_806 - 526_734) // 32, 3.0)}
@@ -80,7 +80,7 @@ def _suggested_parts(
         planes.append(surface_representation(part, np.concatenate(paths)))
     embedding = Embedding().fit(np.concatenate(planes))
     database = embedding.transform(np.concatenate(planes))
-    designs = design_parts(embedding, database, candidates=DESIGN_CANDIDATES, seed=seed)
+    designs = design_parts(embedding, database, Formability(), seed=seed)
     return {f"suggested-{number}": design.part for number, design in enumerate(designs, 1)}
 
 
