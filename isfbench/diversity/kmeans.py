@@ -74,7 +74,7 @@ def _merged(rows: np.ndarray, k: int, random: np.random.Generator) -> np.ndarray
 
 
 def _merge_cheapest(sums: np.ndarray, most: int) -> np.ndarray:
-    """Join up to `most` pairs of clusters, out of the third that lose least by joining a neighbour."""
+    """Join the clusters that lose least by it to their neighbours: a third of them, and `most` at most."""
     directions = normalised(sums)
     inverse_sizes = 1 / np.vecdot(sums, directions)
     partners, losses = np.empty(len(sums), int), np.empty(len(sums))
@@ -87,8 +87,8 @@ def _merge_cheapest(sums: np.ndarray, most: int) -> np.ndarray:
     in_blocks(match, len(sums), 512, "Merging clusters")
     pairs: list[tuple[int, int]] = []
     is_free = np.ones(len(sums), bool)
-    for one in np.argsort(losses, kind="stable")[: 1 + len(sums) // 3]:
-        if is_free[one] and is_free[partners[one]] and len(pairs) < most:
+    for one in np.argsort(losses, kind="stable")[: min(most, 1 + len(sums) // 3)]:
+        if is_free[one] and is_free[partners[one]]:
             is_free[one] = is_free[partners[one]] = False
             pairs.append((one, partners[one]))
     return np.concatenate([sums[is_free], sums[np.array(pairs)].sum(axis=1)])
