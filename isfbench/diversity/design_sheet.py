@@ -11,6 +11,7 @@ from isfbench.geometry.part import Part
 
 FLANGE_MM = 20.0
 RIM_WALL_MM = 45.0  # the width over which the spline fades out towards the rim
+RIM_FILLET_MM = 5.0
 KNOT_MM = 10.0
 GRID_MM = 4.0  # on which the design is optimised
 PART_GRID_MM = 2.0  # on which it is handed over
@@ -34,7 +35,8 @@ class Sheet:
         nodes = np.arange(-self.half_mm, self.half_mm + spacing / 2, spacing)
         knots = KNOT_MM * np.arange(-3, self.knots + 1) - self.half_mm
         from_rim = np.maximum(self.limits.diameter_mm / 2 - np.hypot(nodes, nodes[:, None]), 0)
-        return BSpline.design_matrix(nodes, knots, 3).toarray(), np.tanh(from_rim / RIM_WALL_MM)
+        taper = np.tanh((np.hypot(from_rim, RIM_FILLET_MM) - RIM_FILLET_MM) / RIM_WALL_MM)
+        return BSpline.design_matrix(nodes, knots, 3).toarray(), taper
 
     def heights(self, depths: np.ndarray) -> np.ndarray:
         """z on the grid, for the spline's (knots, knots) coefficients."""

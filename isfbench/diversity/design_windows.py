@@ -29,8 +29,7 @@ def unlikeness(
     xy = (places[:, None] + uphill[:, None] * _PLACES).ravel()
     sampler = sheet.sampler(np.column_stack([xy.real, xy.imag]))
     targets, transposed = embedding.transform(surfaces), sampler.T
-    scale = np.where(embedding.scale > 0, embedding.scale, np.inf)
-    projection = ((embedding.components - embedding.components.mean(axis=0)) / scale).T
+    projection = embedding.projection
 
     def cost(z: np.ndarray) -> tuple[float, np.ndarray]:
         sampled = (sampler @ z.ravel()).reshape(len(places), -1)

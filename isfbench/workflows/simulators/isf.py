@@ -72,7 +72,7 @@ def simulate_isf(folder: Path, *, full: bool = False, seed: int = 0) -> None:
 def _suggested_parts(
     parts: dict[str, Part], runs: list[Run], seed: int, random: np.random.Generator
 ) -> dict[str, Part]:
-    """What `suggest` designs from the first series. Its coarse points serve for both sizes of the database."""
+    """What `suggest` designs from the first series. Its coarse points serve both sizes of the database."""
     planes = []
     for name, part in parts.items():
         steps = [run["step_depth_mm"] for run in runs if run["geometry_id"] == name]
