@@ -87,7 +87,7 @@ def random_part(limits: Formability, random: np.random.Generator) -> Part:
     """The formable part nearest to random hills of a cell's width that span the whole range of depths."""
     sheet = Sheet(limits)
     hills = gaussian_filter(random.standard_normal(2 * [sheet.knots]), CELL_MM / KNOT_MM, mode="wrap")
-    wanted = sheet.heights(limits.depth_mm * np.interp(hills, (hills.min(), hills.max()), (SHALLOWEST, 1)))
+    wanted = sheet.heights(limits.reach_mm * np.interp(hills, (hills.min(), hills.max()), (SHALLOWEST, 1)))
     weight = 1e-5  # per mm² and node: low enough that the limits come first
     with threadpool_limits(1):
         return sheet.formed(lambda z: (weight * ((z - wanted) ** 2).sum(), 2 * weight * (z - wanted)))

@@ -43,6 +43,11 @@ class Formability:
     def slope(self) -> float:
         return float(np.tan(np.radians(self.wall_angle_deg)))
 
+    @property
+    def reach_mm(self) -> float:
+        """The depth to design for: the limit, or less where the walls would meet before it."""
+        return min(self.depth_mm, 0.4 * self.slope * self.diameter_mm)
+
 
 def wall_cost(z: np.ndarray, spacing: float, limits: Formability) -> tuple[float, np.ndarray]:
     """Of walls near the limit, and of ground that falls outwards, which makes islands and pockets."""
@@ -69,7 +74,7 @@ def _outwards(nodes: int) -> np.ndarray:
 
 def depth_cost(depths: np.ndarray, spacing: float, limits: Formability) -> tuple[float, np.ndarray]:
     """Of depths out of range; a little of all curvature, and much of curvature near the limit."""
-    outside = depths - depths.clip(SHALLOWEST * limits.depth_mm, 0.99 * limits.depth_mm)
+    outside = depths - depths.clip(SHALLOWEST * limits.reach_mm, 0.99 * limits.reach_mm)
     differences, transposed = _second_differences(len(depths))
     second = (differences @ depths.ravel()).reshape(3, -1) / spacing**2
     size = np.sqrt((second**2).sum(axis=0) + 1e-12)

@@ -60,7 +60,7 @@ class Sheet:
         strides = 30 * (1 + waves + waves[:, None]) ** -0.75
 
         def depths_of(modes: np.ndarray) -> np.ndarray:
-            return 0.6 * self.limits.depth_mm + fft.idctn(
+            return 0.6 * self.limits.reach_mm + fft.idctn(
                 strides * modes.reshape(strides.shape), norm="ortho"
             )
 

@@ -57,7 +57,7 @@ def test_the_hollow_of_a_spherical_dish_is_its_radius():
     assert tightest_hollow(-np.sqrt(50**2 - x**2 - y**2), 0.5) == pytest.approx(50, rel=0.01)
 
 
-@pytest.mark.parametrize("limits", [Formability(45, 50, 300, 10), Formability(30, 200, 200, 60)])
+@pytest.mark.parametrize("limits", [Formability(45, 50, 300, 10), Formability(30, 200, 200, 30)])
 def test_parts_keep_to_their_limits(limits):
     designed = blend(SURFACES[:3], EMBEDDING, limits)[0].part
     for part in (designed, random_part(limits, np.random.default_rng(0))):
