@@ -27,7 +27,8 @@ def cone(slope, formed=False):
     """An STL file; `formed` shifts its wall along the normal."""
     vertices = np.vstack([ring(RIM_MM, slope, 192), [0, 0, -slope * RIM_MM]])
     vertices[:, 2] += formed * OFFSET_MM * np.hypot(1, slope)
-    return trimesh.Trimesh(vertices, [[at, (at + 1) % 192, 192] for at in range(192)]).export(file_type="stl")
+    mesh = trimesh.Trimesh(vertices, [[at, (at + 1) % 192, 192] for at in range(192)])
+    return (mesh.subdivide().subdivide() if formed else mesh).export(file_type="stl")
 
 
 def contours(slope):

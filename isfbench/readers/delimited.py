@@ -15,6 +15,7 @@ from isfbench import limits
 from isfbench.readers.cells import HEAD_ROWS, Row, Sheet, filled, is_summary
 from isfbench.readers.opening import occurrences, read_text, refusal
 
+LONGEST_LINE = 20_000
 SEPARATORS = ("\t", ";", "|", ",", " ")  # of those that fit equally well, the first is taken
 _LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 
@@ -36,6 +37,7 @@ def text_sheet(path: Path, fit: Callable[[list[Row]], float]) -> Sheet:
 
 def _rows(path: Path, text: str, separator: str, strict: bool = True) -> Iterator[Row]:
     lines: Iterator[str] = (line[0] for line in _LINE.finditer(text))
+    lines = map(_not_too_long, lines)
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -50,6 +52,12 @@ def _rows(path: Path, text: str, separator: str, strict: bool = True) -> Iterato
     except csv.Error as error:
         if strict:
             raise refusal(path, f"cannot be split into cells ({error})", number) from None
+
+
+def _not_too_long(line: str) -> str:
+    if len(line) > LONGEST_LINE:
+        raise csv.Error(f"it is longer than {LONGEST_LINE:,} characters; write one point to a row")
+    return line
 
 
 def _block(

@@ -123,6 +123,8 @@ class _Machine:
         if self.motion is None:
             raise ValueError("a move before any G0, G1, G2 or G3; add the one that is meant")
         self.position = self._target(block)
+        if self.motion == 1 and self.position[2] < 0 and math.isnan(sum(self.position)):
+            raise ValueError("a working move before X and Y are both known; place the tool with G0 first")
         if self.motion == 0 or math.isnan(sum(self.position)):
             self.starts.append(len(self.points) // 3)
         else:

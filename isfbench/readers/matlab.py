@@ -1,9 +1,6 @@
 """MATLAB files: matrices, named vectors or grids, structs and cell arrays."""
 
-import math
-import struct
 import warnings
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -15,9 +12,8 @@ import numpy as np
 import scipy.io
 
 from isfbench.readers.cells import Cell, Row, Sheet, filled
-from isfbench.readers.opening import CELLS, TABLE_UNPACKED_SIZE, parsing, refusal
-
-_COMPRESSED = 15
+from isfbench.readers.matlab_check import check_matlab
+from isfbench.readers.opening import parsing, refusal
 
 
 def matlab_sheets(path: Path) -> list[Sheet]:
@@ -28,8 +24,7 @@ def matlab_sheets(path: Path) -> list[Sheet]:
         if version == 2:
             raise refusal(path, "a version 7.3 MAT file; save it again with save(name, '-v7')")
         if version == 1:
-            _check_unpacked_size(path)
-        CELLS.check(sum(math.prod(shape) for _, shape, _ in scipy.io.whosmat(path)), path)
+            check_matlab(path)
         loaded = scipy.io.loadmat(path, simplify_cells=True)
         by_length: dict[int, dict[str, np.ndarray]] = defaultdict(dict)
         for name, array in _as_columns(dict(_arrays(loaded))).items():
@@ -37,20 +32,6 @@ def matlab_sheets(path: Path) -> list[Sheet]:
     if not by_length:
         raise refusal(path, "holds no matrix, vector or struct; export a MATLAB table with writetable")
     return [_sheet(path, variables) for variables in by_length.values()]
-
-
-def _check_unpacked_size(path: Path) -> None:
-    size = 0
-    with path.open("rb") as file:
-        order = "<" if file.read(128).endswith(b"IM") else ">"
-        while len(tag := file.read(8)) == 8:
-            kind, length = struct.unpack(f"{order}II", tag)
-            end = file.tell() + length
-            inflate = zlib.decompressobj()
-            while kind == _COMPRESSED and (chunk := file.read(min(1 << 14, end - file.tell()))):
-                size += len(inflate.decompress(chunk))
-                TABLE_UNPACKED_SIZE.check(size, path)
-            file.seek(end)
 
 
 def _arrays(variables: dict[str, Any], owner: str = "") -> Iterator[tuple[str, np.ndarray]]:

@@ -1,5 +1,6 @@
 """What every reader does first: check a file against the limits, and turn it into text."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,8 +11,9 @@ from isfbench import limits
 from isfbench.errors import Fault, IsfbenchError, ReadError
 from isfbench.files import PathLike
 
-CELLS = limits.Limit(30_000_000, "cells in a workbook or MAT file")
+CELLS = limits.Limit(20_000_000, "cells in a workbook or MAT file")
 TABLE_UNPACKED_SIZE = limits.Limit(500_000_000, "bytes in an unpacked workbook or MAT file")
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # as editors, Excel and Windows save; the first that fits is taken
 
 
 def refusal(file: object, cause: str, row: int | None = None, column: object = None) -> ReadError:
@@ -40,12 +42,12 @@ def occurrences(path: Path, *patterns: bytes) -> int:
 
 
 def read_text(path: Path) -> str:
-    match = charset_normalizer.from_path(
-        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10
-    ).best()
-    if match is None:
+    readings = charset_normalizer.from_path(
+        path, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    if not readings:
         raise refusal(path, "not a text file; save it as UTF-8 text")
-    return str(match)
+    return str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding)))
 
 
 @contextmanager

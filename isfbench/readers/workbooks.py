@@ -14,6 +14,9 @@ from isfbench.readers.cells import Cell, Row, Sheet, filled
 from isfbench.readers.opening import CELLS, TABLE_UNPACKED_SIZE, parsing
 
 _REFERENCE = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)(\d+)""")
+_IMPLIED_ROW, _IMPLIED_CELL = (
+    re.compile(rb"<(?:\w+:)?%s\b(?![^<>]*\sr\s*=)[^<>]*>" % tag) for tag in (b"row", b"c")
+)
 
 
 def workbook_sheets(path: Path) -> list[Sheet]:
@@ -59,14 +62,21 @@ def _check_size(path: Path) -> None:
 
 
 def _rectangle(file: IO[bytes]) -> int:
-    rows, columns, tail = 0, 0, b""
+    rows = columns = implied_rows = implied_columns = run = 0
+    tail = b""
     while chunk := file.read(1 << 22):
         if references := _REFERENCE.findall(tail + chunk):
             letters, numbers = zip(*references, strict=True)
             rows = max(rows, *map(int, set(numbers)))
             columns = max(columns, *map(_column_number, set(letters)))
+        # A row or cell without a reference follows the one before it.
+        implied_rows += len(_IMPLIED_ROW.findall(chunk))
+        if _IMPLIED_CELL.search(chunk):
+            for at, row in enumerate(chunk.split(b"row>")):
+                run = (0 if at else run) + len(_IMPLIED_CELL.findall(row))
+                implied_columns = max(implied_columns, run)
         tail = chunk[-100:]
-    return rows * columns
+    return (rows + implied_rows) * (columns + implied_columns)
 
 
 def _column_number(letters: bytes) -> int:

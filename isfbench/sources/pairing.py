@@ -111,7 +111,7 @@ def shared_candidates(
     A file fits if its name stands in the experiment's `geometry` or paths, or else if it lies in a folder
     above one of the experiment's files.
     """
-    known = [key(geometry)] if geometry else [key(file.path) for file in own]
+    known = [key(geometry)] if geometry else [key(file.path) for file in own if file.role != "points"]
 
     def fit(file: Found) -> tuple[int, int]:
         name = key(file.path.stem) or key(file.path.parent.name)

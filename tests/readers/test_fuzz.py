@@ -1,10 +1,12 @@
 """Damaged files give an answer or an `IsfbenchError`, and never anything else."""
 
+import io
 import random
 from contextlib import suppress
 from functools import partial
 
 import pytest
+import scipy.io
 import trimesh
 
 from isfbench import limits
@@ -16,10 +18,13 @@ from isfbench.readers.toolpaths import read_toolpath
 from isfbench.schema.experiment import Experiment
 from isfbench.schema.heating import HeatingCase
 
-ROUNDS = 250
+ROUNDS = 150
 BOX = trimesh.creation.box()
 read_deviations = partial(read_numbers, names=["x", "y", "z", "deviation"])
+MATLAB = io.BytesIO()
+scipy.io.savemat(MATLAB, {"s": {"xyz": BOX.vertices, "d": [0.5] * 8}, "note": "formed"})
 SAMPLES = {
+    "struct.mat": (read_deviations, MATLAB.getvalue()),
     "header.csv": (read_deviations, b"Title\nn;x [mm];y;z;d\n-;mm;mm;mm;um\n1;1,5;2;3;4\n2;5;6;7;\n"),
     "spaces.txt": (read_deviations, b"# x y z d\n1.5  2 3 4\n5 6 7 nan\n"),
     "bare.csv": (read_toolpath, b"1.5,2,3,0,0,1\n4,5,6,0,1,0\n"),

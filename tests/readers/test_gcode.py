@@ -128,7 +128,12 @@ def test_what_we_cannot_follow_is_refused_with_its_row(read, line):
 
 @pytest.mark.parametrize(
     ("program", "message"),
-    [("G0 X1 Y1 Z1", "no working move"), ("G91 G1 X1", "unknown X"), ("X1 Y1 Z1", "before any G0")],
+    [
+        ("G0 X1 Y1 Z1", "no working move"),
+        ("G91 G1 X1", "unknown X"),
+        ("G1 X1 Z-1", "before X and Y"),
+        ("X1 Y1 Z1", "before any G0"),
+    ],
 )
 def test_programs_without_a_known_path(read, program, message):
     with pytest.raises(ReadError, match=message):

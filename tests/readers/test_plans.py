@@ -67,6 +67,11 @@ def test_our_own_names_all_read_as_themselves(read):
         }
 
 
+@pytest.mark.parametrize("material", ["é", "Δz", "Ø8", "конус", "锥", "charset=cp1252"])
+def test_a_little_utf_8_is_never_taken_for_another_encoding(read, material):
+    assert read(f"ID;Material\nE0;é\nE1;{material}\n")[3]["material"] == material
+
+
 def test_a_diameter_is_halved(read):
     assert read("ID,Tool diameter (mm)\nE1,10")[2]["tool_radius_mm"] == 5
 

@@ -8,7 +8,7 @@ import scipy.io
 
 from isfbench import limits
 from isfbench.errors import LimitError, ReadError
-from isfbench.readers import matlab, tables, workbooks
+from isfbench.readers import matlab_check, tables, workbooks
 from isfbench.readers.tables import read_numbers
 
 NAMES = ("x", "y", "z", "deviation")
@@ -131,6 +131,7 @@ def test_blanks_are_nan(read, blank):
         (lines(values=VALUES[:, :3]), "has 3 columns of numbers"),
         ("x,y,z,deviation\n", "no rows of numbers"),
         ("", "empty"),
+        pytest.param("1," * 50_000, "row 1: .*one point to a row", id="one long row"),
     ],
 )
 def test_doubt_is_refused_with_its_place(read, text, message):
@@ -216,8 +217,23 @@ def test_a_far_cell_in_a_tiny_workbook_is_refused(tmp_path):
         read_numbers(tmp_path / "far.xlsx", NAMES)
 
 
+def test_cells_without_references_count_too(tmp_path):
+    with zipfile.ZipFile(tmp_path / "far.xlsx", "w") as archive:
+        archive.writestr("sheet.xml", f"<row>{'<c><v>1</v></c>' * 5000}</row>" + "<row/>" * 5000)
+    with pytest.raises(LimitError, match="25,005,000 cells"):
+        read_numbers(tmp_path / "far.xlsx", NAMES)
+
+
+def test_a_struct_cannot_hide_a_huge_cell_array(tmp_path):
+    path = tmp_path / "cells.mat"
+    scipy.io.savemat(path, {"s": {"cells": np.full((3, 7), 1, object)}})
+    path.write_bytes(path.read_bytes().replace(np.int32([3, 7]).tobytes(), np.int32([50_000] * 2).tobytes()))
+    with pytest.raises(LimitError, match="cells"):
+        read_numbers(path, NAMES)
+
+
 def test_packed_tables_are_measured_before_they_are_read(tmp_path, monkeypatch):
-    for reader in (matlab, workbooks):
+    for reader in (matlab_check, workbooks):
         monkeypatch.setattr(reader, "TABLE_UNPACKED_SIZE", limits.Limit(1_000_000, "bytes"))
     scipy.io.savemat(tmp_path / "big.mat", {"s": {"zeros": np.zeros((50_000, 4))}}, do_compression=True)
     with zipfile.ZipFile(workbook(tmp_path / "big.xlsx", data=VALUES), "a", zipfile.ZIP_DEFLATED) as archive:
