@@ -12,6 +12,7 @@ from isfbench.errors import IsfbenchError
 _SAME = 1e-6  # a distance that float32 cannot tell from none
 _OVERSHOOT = 1.85  # centres creep the same way for many passes; stepping past the mean saves half of them
 _MOST_PASSES = 100
+_NEIGHBOURS = 32
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,14 @@ def cluster(vectors: ArrayLike, k: int, seed: int = 0) -> Clustering:
         raise IsfbenchError("every row is 0, so there is nothing to cluster: the surfaces are all alike")
     random = np.random.default_rng(whole_number(seed, "seed", 0))
     order = random.permutation(len(rows))
-    tolerance = min(5e-4, 5e-9 * len(rows))  # few rows can afford to converge further
+    tolerance = min(4e-4, 4e-9 * len(rows))  # few rows can afford to converge further
     # Most of the moving is done on samples, where a pass is cheap.
     size = 32 * max(k, 1000)
     centres = _merged(rows[order[:size]], k, random)
-    while True:
-        centres = _settled(rows[order[:size]], centres, _OVERSHOOT, tolerance).centres
-        if 5 * size >= len(rows):
-            return _settled(rows, centres, 1, 2 * tolerance)
+    while 2 * size < len(rows):
+        centres = _drifted(rows[order[:size]], centres, tolerance)
         size *= 4
+    return _settled(rows, _drifted(rows, centres, tolerance), 2 * tolerance)
 
 
 def cluster_sums(rows: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
@@ -52,7 +52,7 @@ def _scattered(rows: np.ndarray, count: int, random: np.random.Generator) -> np.
     """Up to `count` rows, drawn in growing batches by their distance from those drawn before."""
     squares = np.vecdot(rows, rows)
     seeds, distances = rows[:0], 2 * squares
-    while len(seeds) < count and (left := np.count_nonzero(distances > _SAME)):
+    while len(seeds) < count and (left := int(np.sum(distances > _SAME))):
         weights = np.where(distances > _SAME, distances, 0).astype(np.float64)
         size = min(1 + len(seeds) // 2, count - len(seeds), left)
         drawn = rows[random.choice(len(rows), size, replace=False, p=weights / weights.sum())]
@@ -94,7 +94,39 @@ def _merge_cheapest(sums: np.ndarray, most: int) -> np.ndarray:
     return np.concatenate([sums[is_free], sums[np.array(pairs)].sum(axis=1)])
 
 
-def _settled(rows: np.ndarray, centres: np.ndarray, step: float, tolerance: float) -> Clustering:
+def _drifted(rows: np.ndarray, centres: np.ndarray, tolerance: float) -> np.ndarray:
+    """`centres` after cheap passes, in which a row chooses only among those near its first one."""
+    labels, r, sums = _assign(rows, centres)
+    rows = rows.take(np.argsort(labels, kind="stable"), axis=0)
+    ends = np.r_[0, np.cumsum(np.bincount(labels, minlength=len(centres)))]
+    near = np.array([np.argsort(-(centres @ centre))[:_NEIGHBOURS].copy() for centre in centres])
+
+    def work(clusters: slice) -> np.ndarray:
+        for first in range(clusters.start, clusters.stop):
+            members = slice(ends[first], ends[first + 1])
+            products = rows[members] @ centres[near[first]].T.copy()
+            found = products.argmax(axis=1)
+            labels[members], r[members] = near[first][found], products[np.arange(len(found)), found]
+        span = slice(ends[clusters.start], ends[clusters.stop])
+        return cluster_sums(rows[span], labels[span], len(centres))
+
+    for _ in range(_MOST_PASSES):
+        previous = len(rows) - r.sum(dtype=np.float64)
+        centres = normalised(centres + _OVERSHOOT * (_directions(sums, centres) - centres))
+        sums = np.sum(
+            in_blocks(work, len(centres), 1 + len(centres) * 32768 // len(rows), "Clustering"), axis=0
+        )
+        if len(rows) - r.sum(dtype=np.float64) >= (1 - tolerance) * previous:
+            break
+    return _directions(sums, centres)
+
+
+def _directions(sums: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Each cluster's mean direction; an empty one keeps its centre."""
+    return np.where(sums.any(axis=1, keepdims=True), normalised(sums), centres)
+
+
+def _settled(rows: np.ndarray, centres: np.ndarray, tolerance: float) -> Clustering:
     """Lloyd's passes, until one lowers the summed distance by less than the share `tolerance`."""
     squares = np.vecdot(rows, rows)
     previous = np.inf
@@ -103,12 +135,11 @@ def _settled(rows: np.ndarray, centres: np.ndarray, step: float, tolerance: floa
         clustering, distances = Clustering(labels, centres), squares - r
         total = distances.clip(min=0).sum(dtype=np.float64)
         is_empty = np.bincount(labels, minlength=len(centres)) == 0
-        strays = _worst_fitted(rows, distances, np.count_nonzero(is_empty))
+        strays = _worst_fitted(rows, distances, int(is_empty.sum()))
         if previous - total <= tolerance * total and len(strays) == 0:
             break
         previous = total
-        means = np.where(sums.any(axis=1, keepdims=True), normalised(sums), centres)
-        centres = normalised(centres + step * (means - centres))
+        centres = _directions(sums, centres)
         centres[np.flatnonzero(is_empty)[: len(strays)]] = strays
     return clustering
 
