@@ -21,7 +21,7 @@ def mesh_crossings(
     margin = reach_mm + SHEET_MM
     corner = points[:, :2].min(axis=0) - margin
     size = points[:, :2].max(axis=0) + margin - corner
-    cell = 2 * float(np.sqrt(size.prod() / len(faces)))
+    cell = 1.5 * float(np.sqrt(size.prod() / len(faces)))
     while True:
         shape = (size / cell).astype(np.int64) + 1
         spans, entries = _cell_spans(vertices, faces, corner, cell, shape)
@@ -29,13 +29,14 @@ def mesh_crossings(
             break
         cell *= 2  # long facets would each fill too many cells
     grid = (corner, cell, shape, *_facets_by_cell(spans, shape, entries))
-    found = np.empty(len(points))
+    order = np.argsort(((points[:, :2] - corner) // (8 * cell)) @ [1, shape[0]])  # neighbours share the cache
+    points, normals, found = points[order], normals[order], np.empty(len(points))
 
     def work(rows: slice) -> None:
         _cross(points[rows], normals[rows], vertices, faces, grid, reach_mm, found[rows])
 
     in_chunks(work, len(points), 4096, "Measuring the scan")
-    return found
+    return found[np.argsort(order)]
 
 
 @numba.njit(cache=True, nogil=True)
@@ -89,20 +90,20 @@ def _cross(
 ) -> None:
     for i in range(len(points)):
         point, normal = points[i], normals[i]
-        near, far, nearest = 0.0, 1.0, np.inf
+        near, far, nearest = 0.0, 0.5, np.inf
         while near < reach and nearest == np.inf:
             far = min(far, reach)
             above = _crossings_between(point, normal, near, far, vertices, faces, grid)[0]
             below = _crossings_between(point, normal, -far, -near, vertices, faces, grid)[1]
             nearest = above if above <= -below else below
-            near, far = far, 2 * far
+            near, far = far, 1.5 * far
         found[i] = np.nan
         if nearest != np.inf:
             outer = _crossings_between(point, normal, nearest, nearest + SHEET_MM, vertices, faces, grid)[1]
             found[i] = max(nearest, outer)
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=True, nogil=True, error_model="numpy")
 def _crossings_between(
     point: np.ndarray,
     normal: np.ndarray,
@@ -133,7 +134,7 @@ def _crossings_between(
     return first, last
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=True, nogil=True, inline="always", error_model="numpy")
 def _to_facet(point: np.ndarray, normal: np.ndarray, vertices: np.ndarray, a: int, b: int, c: int) -> float:
     """The signed distance along the line to the facet with these corners; NaN if it misses."""
     ax, ay, az = vertices[a, 0], vertices[a, 1], vertices[a, 2]

@@ -5,6 +5,7 @@ import numpy as np
 from isfbench.geometry.part import Part
 
 SETTLED_MM = 1e-4
+FORMED_SHARE = 0.05  # of the depth; what lies higher counts as the flat sheet
 
 
 def offsets(part: Part, points: np.ndarray) -> np.ndarray:
@@ -38,16 +39,18 @@ def nearest_on_part(
     return feet, np.copysign(np.linalg.norm(points - feet, axis=1), points[:, 2] - part.height(points))
 
 
-def formed_nodes(part: Part, most: int = 10_000) -> np.ndarray:
-    """(n, 3) nodes spread evenly over the part, without the flat sheet around it."""
-    every = max(1, int(np.sqrt(part.heights.size / most)))
-    x, y = np.meshgrid(*(axis[::every] for axis in part.axes))
-    nodes = np.column_stack([x.ravel(), y.ravel(), part.heights[::every, ::every].ravel()])
-    return nodes[is_formed(part, nodes[:, 2])]
+def formed_width(part: Part) -> float:
+    """The longer side of the part without the flat sheet around it."""
+    return float(np.ptp(_box_below(part, part.rim_z - FORMED_SHARE * part.depth), axis=0).max())
+
+
+def _box_below(part: Part, z: float) -> np.ndarray:
+    """The least x and y, and the greatest, at which the part lies below `z`: (2, 2)."""
+    return np.column_stack([axis[part.heights.min(axis=n) <= z][[0, -1]] for n, axis in enumerate(part.axes)])
 
 
 def is_formed(part: Part, heights: np.ndarray) -> np.ndarray:
-    return heights <= part.rim_z - 0.05 * part.depth
+    return heights <= part.rim_z - FORMED_SHARE * part.depth
 
 
 def misfit(part: Part, points: np.ndarray, clearance_mm: float = 0) -> float:
@@ -56,8 +59,7 @@ def misfit(part: Part, points: np.ndarray, clearance_mm: float = 0) -> float:
     Infinite if they cover no more than a speck of the formed area.
     """
     over = is_formed(part, part.height(points))
-    width = np.ptp(formed_nodes(part, 2500)[:, :2], axis=0).max()
-    if not over.any() or np.ptp(points[over, :2], axis=0).max() < 0.15 * width:
+    if not over.any() or np.ptp(points[over, :2], axis=0).max() < 0.15 * formed_width(part):
         return np.inf
     off = np.abs(offsets(part, points) - clearance_mm)
     within = ((points[:, :2] >= part.bounds[:2]) & (points[:, :2] <= part.bounds[2:])).all(axis=1)
@@ -66,8 +68,10 @@ def misfit(part: Part, points: np.ndarray, clearance_mm: float = 0) -> float:
 
 
 def shift_onto(part: Part, points: np.ndarray, clearance_mm: float = 0) -> np.ndarray:
-    """The (3,) shift that best lays the (n, 3) points of a whole formed sheet `clearance_mm` above the part."""
-    shift = _bottom(formed_nodes(part), part.depth) - _bottom(points, part.depth) + [0, 0, clearance_mm]
+    """The (3,) shift that best lays (n, 3) points of a whole formed sheet `clearance_mm` above the part."""
+    depth = part.depth
+    middle = _box_below(part, part.rim_z - depth / 2).mean(axis=0)
+    shift = np.append(middle, part.rim_z - depth + clearance_mm) - _bottom(points, depth)
     for _ in range(12):
         moved = points + shift
         off = offsets(part, moved) - clearance_mm

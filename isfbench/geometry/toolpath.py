@@ -14,6 +14,7 @@ KINDS = ("contact", "tip", "centre")
 ABOVE_RIM_MM = 0.05  # a tool higher than this above the flat sheet forms nothing
 OFF_PATH_MM = 1.0  # nor does one that stands this much further off the part than the rest of its path
 OFF_PART_MM = 2.0  # leaves room for a path that compensates springback or the sheet's thickness
+AS_WRITTEN_MM = 0.1  # contact points this near the part are as exact as its grid, and stay as they are
 WALL_PREFERENCE_MM = 0.02
 ON_PATH_MM, NEAR_PATH_MM = 0.05, 2.0
 # Where on the lower half of a ball of radius 1 the search for a wall may start.
@@ -40,6 +41,8 @@ def contact_points(
     if cause := off_part(part, contacts, gaps):
         raise GeometryError(cause)
     works = _works(gaps)
+    if kind == "contact" and np.quantile(np.abs(gaps[works]), 0.95) <= AS_WRITTEN_MM:
+        contacts = path
     if resample_mm is None:
         return contacts[works]
     rows, places = np.flatnonzero(works), _places_between(path, works, resample_mm)
@@ -91,11 +94,13 @@ def headings_near(
 ) -> tuple[np.ndarray, np.ndarray]:
     """For (n, 3) points in any order, headings (n, 2) and `reversed` (n,) from the path's nearest move.
 
-    Points that the path does not pass take the contour direction, and those with a NaN get NaN.
+    Points that the path does not pass take the contour direction. Rows with a NaN get no useful value.
     """
     heading, against = headings(part, path, frame=frame)
-    if len(points) == len(path) and not (np.abs(points - path) > ON_PATH_MM).any():
-        return heading, against  # by position, as a path may pass one place twice
+    if len(points) == len(path):
+        differences = np.abs(points - path).max(axis=1)
+        if np.mean(differences > 2 * ON_PATH_MM) < 0.05 and not (differences > NEAR_PATH_MM).any():
+            return heading, against  # by position, as a path may pass one place twice
     known = np.flatnonzero(np.isfinite(points).all(axis=1))
     moves, distances = _nearest_moves(path, points[known])
     found, is_against = np.full((len(points), 2), np.nan), np.zeros(len(points), bool)
@@ -108,7 +113,7 @@ def headings_near(
 def _nearest_moves(path: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each point, the row of `path` at which the nearest move starts, and the distance to that move."""
     places = np.append(np.arange(len(path)), _places_between(path, np.ones(len(path), bool), NEAR_PATH_MM))
-    tree, steps = KDTree(_at(path, places)), np.diff(path, axis=0, append=path[-1:])
+    tree, steps = KDTree(_at(path, places), balanced_tree=False), np.diff(path, axis=0, append=path[-1:])
 
     def work(rows: slice) -> tuple[np.ndarray, np.ndarray]:
         moves = places[tree.query(points[rows], range(1, min(8, tree.n) + 1))[1]].astype(int)

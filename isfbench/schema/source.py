@@ -26,8 +26,9 @@ class Representation(Strict):
 
 
 class Transform(Strict):
-    """From a lab's frame into ours, after conversion to mm: turn about x, then y, then z, then shift."""
+    """From a lab's frame into ours, in mm: mirror, then turn about x, y and z in that order, then shift."""
 
+    mirror_z: bool = Field(False, description="Negate z, for files that count depth as positive")
     rotate_deg: tuple[float, float, float] = (0, 0, 0)
     translate_mm: tuple[float, float, float] = (0, 0, 0)
 
@@ -90,6 +91,8 @@ class SourceSettings(About):
         if not isinstance(given, dict):
             return given
         settings = {key: value for key, value in given.items() if value is not None}
+        if "license" in settings and "licence" not in settings:
+            settings["licence"] = settings.pop("license")
         columns = (HeatingCase if given.get("kind") == "line-heating" else Experiment).model_fields
         for section, names in (("defaults", columns), ("representation", ["frame"])):
             if isinstance(nested := settings.get(section, {}), dict):

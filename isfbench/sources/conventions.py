@@ -19,17 +19,18 @@ def file_of(source: Source, experiment: Experiment, role: Role) -> Path:
     return inside(source.folder, getattr(experiment, role))
 
 
-def rotation(transform: Transform) -> Rotation:
-    return Rotation.from_euler("xyz", transform.rotate_deg, degrees=True)
+def orientation(transform: Transform) -> np.ndarray:
+    """The (3, 3) matrix that mirrors and turns; rounded, so that quarter turns are exact."""
+    turn = Rotation.from_euler("xyz", transform.rotate_deg, degrees=True).as_matrix().round(15)
+    return turn * [1, 1, -1 if transform.mirror_z else 1]
 
 
 def transformed(points: np.ndarray, transform: Transform | None) -> np.ndarray:
-    """(n, 3) `points`, turned and then shifted."""
+    """(n, 3) `points`, in our frame."""
     if transform is None:
         return points
-    # Rounding makes quarter turns exact, and skipping the zeros keeps a missing z out of x and y.
-    matrix = rotation(transform).as_matrix().round(15)
-    turned = [points[:, row != 0] @ row[row != 0] for row in matrix]
+    # Skipping the zeros keeps a missing z out of x and y.
+    turned = [points[:, row != 0] @ row[row != 0] for row in orientation(transform)]
     return np.column_stack(turned) + transform.translate_mm
 
 

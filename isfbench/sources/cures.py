@@ -4,17 +4,22 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+import yaml
 
 from isfbench.geometry.part import Part
-from isfbench.geometry.placement import formed_nodes, misfit, shift_onto
+from isfbench.geometry.placement import formed_width, misfit, shift_onto
 from isfbench.schema.source import MM_PER_UNIT, Role, SourceSettings, Transform
-from isfbench.sources.conventions import rotation
+from isfbench.sources.conventions import orientation
 
 PLAIN_SHIFT_MM = 5.0  # a smaller one may be the part's own deviation
-PLAIN_GAIN = 2.5
+PLAIN_GAIN = 2  # how many times better a cure must fit
 # No turn first, so that it wins where the part is symmetric; then each other way up; then the turns about z.
-TURNS = [(0, 0, 0), (180, 0, 0), (0, 180, 0), (90, 0, 0), (-90, 0, 0), (0, 90, 0), (0, -90, 0)]
-TURNS += [(0, 0, 90), (0, 0, 180), (0, 0, -90), (180, 0, 90), (180, 0, -90)]
+TURNS = [
+    *(Transform(rotate_deg=turn) for turn in [(0, 0, 0), (180, 0, 0), (0, 180, 0)]),
+    Transform(mirror_z=True),
+    *(Transform(rotate_deg=turn) for turn in [(90, 0, 0), (-90, 0, 0), (0, 90, 0), (0, -90, 0)]),
+    *(Transform(rotate_deg=(x, 0, z)) for x, z in [(0, 90), (0, 180), (0, -90), (180, 90), (180, -90)]),
+]
 
 
 @dataclass(frozen=True)
@@ -41,23 +46,24 @@ def best_cure(
     """
     unit, declared = settings.units.get(role, "mm"), settings.transform.get(role, Transform())
     points, lift = points[:: len(points) // 1500 + 1], np.array([0, 0, lift_mm])
-    in_file_units = rotation(declared).inv().apply(points - declared.translate_mm) / MM_PER_UNIT[unit]
+    in_file_units = (points - declared.translate_mm) @ orientation(declared) / MM_PER_UNIT[unit]
     span = np.ptp(np.quantile(in_file_units, [0.01, 0.99], axis=0), axis=0).max()
-    share = span / np.ptp(formed_nodes(part), axis=0).max()
+    share = span / max(formed_width(part), part.depth)
     units = [name for name in dict.fromkeys([unit, *MM_PER_UNIT]) if 0.3 < share * MM_PER_UNIT[name] < 12]
+    declared_turn = declared.model_copy(update={"translate_mm": (0, 0, 0)})
     kept: list[Cure] = []
     fitted: list[Cure] = []
-    for turn, other, is_fitted in product(dict.fromkeys([declared.rotate_deg, *TURNS]), units, (False, True)):
-        turned = rotation(Transform(rotate_deg=turn)).apply(in_file_units * MM_PER_UNIT[other]) + lift
+    for turn, other, is_fitted in product(dict.fromkeys([declared_turn, *TURNS]), units, (False, True)):
+        turned = MM_PER_UNIT[other] * in_file_units @ orientation(turn).T + lift
         # Adding zero turns -0.0 into 0.0.
         shift = shift_onto(part, turned, clearance_mm).round(1) + 0 if is_fitted else declared.translate_mm
-        transform = Transform(rotate_deg=turn, translate_mm=tuple(shift))
+        transform = turn.model_copy(update={"translate_mm": tuple(map(float, shift))})
         is_far = np.linalg.norm(np.subtract(shift, declared.translate_mm)) > PLAIN_SHIFT_MM
         cure = Cure(
             misfit(part, turned + shift, clearance_mm),
             other if other != unit else None,
             transform if transform != declared else None,
-            bool(other != unit or turn != declared.rotate_deg or is_far),
+            bool(other != unit or turn != declared_turn or is_far),
         )
         (fitted if is_fitted else kept).append(cure)
     least = min((cure.misfit_mm for cure in kept + fitted), default=np.inf)
@@ -81,11 +87,13 @@ def advice(cure: Cure | None, role: Role, part: Part, points: np.ndarray) -> str
     changes = {"unit": f"`units: {{{role}: {cure.unit}}}`"} if cure.unit else {}
     caution = ""
     if cure.transform:
-        given = cure.transform.model_dump(exclude_defaults=True)
-        values = ", ".join(f"{key}: [{', '.join(f'{v:g}' for v in xyz)}]" for key, xyz in given.items())
-        changes["frame"] = f"`transform: {{{role}: {{{values}}}}}`"
-        if "translate_mm" in given:
-            caution = " (a best fit, which can hide deviation: prefer the shift that your set-up defines)"
+        given = cure.transform.model_dump(mode="json", exclude_defaults=True)
+        changes["frame"] = (
+            f"`transform: {yaml.safe_dump({role: given}, default_flow_style=True, width=200).strip()}`"
+        )
+        caution = (
+            ". Check that against your set-up: a fit can hide deviation, or turn a symmetric part wrongly"
+        )
     return (
         f"It seems to be in another {' and '.join(changes)}: "
         f"it fits with {' and '.join(changes.values())} in source.yaml{caution}"

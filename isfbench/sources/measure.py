@@ -108,7 +108,9 @@ def _from_scan(source: Source, experiment: Experiment, part: Part, points: np.nd
     back = experiment.sheet_thickness_mm if source.settings.scanned_side == "back" else None
     reach = float(np.clip(part.depth / 2, 10, 50))
     with _about(experiment.scan):
-        misfits.check_scan(part, vertices + np.array([0, 0, back]) if back else vertices, source.settings)
+        misfits.check_scan(
+            part, vertices + np.array([0, 0, back]) if back else vertices, faces, source.settings
+        )
         normals = part.normals(points)
         deviation = scan_deviation(points, normals, vertices, faces, reach_mm=reach, back_thickness_mm=back)
         if np.isnan(deviation).all():
@@ -143,7 +145,8 @@ def fingerprint(source: Source, experiment: Experiment) -> str:
 
 def _file_and_conventions(source: Source, experiment: Experiment, role: Role) -> list[Any]:
     path = conventions.file_of(source, experiment, role)
-    declared = source.settings.model_dump(include={key: {role} for key in ("columns", "units", "transform")})
+    settings = source.settings.model_dump(include={"columns", "units", "transform"})
+    declared = {key: by_role.get(role) for key, by_role in settings.items()}
     return [sha256(path), path.suffix.lower(), declared]  # the suffix chooses the reader
 
 

@@ -14,9 +14,9 @@ ON_TARGET_MM = 0.5  # nine in ten points of a deviation table are this near the 
 USUAL_DEVIATION_MM = 2.5  # a scan that fits this well raises no doubt
 
 
-def check_scan(part: Part, vertices: np.ndarray, settings: SourceSettings) -> None:
+def check_scan(part: Part, vertices: np.ndarray, faces: np.ndarray | None, settings: SourceSettings) -> None:
     """Refuse a scan that fits far better elsewhere, or that is further off than forming can explain."""
-    points = _sample(vertices)
+    points = _sample(vertices) if faces is None else _sample_mesh(vertices, faces)
     if (off := misfit(part, points)) <= USUAL_DEVIATION_MM:
         return
     cure, over = best_cure(part, points, settings, "scan"), is_formed(part, part.height(points))
@@ -31,6 +31,7 @@ def check_scan(part: Part, vertices: np.ndarray, settings: SourceSettings) -> No
 
 def check_table(part: Part, points: np.ndarray, deviation: np.ndarray, settings: SourceSettings) -> None:
     """`points` (n, 3) and `deviation` (n,) are the measured rows of a deviation table."""
+    largest = np.abs(deviation).max()
     points, deviation = np.hsplit(_sample(np.column_stack([points, deviation])), [3])
     off = nearest_on_part(part, points)[1]
     over = is_formed(part, part.height(points))
@@ -45,6 +46,11 @@ def check_table(part: Part, points: np.ndarray, deviation: np.ndarray, settings:
         cause = f"a tenth of them by {far:.3g} mm or more" if far > ON_TARGET_MM else "on the sheet beside it"
         cure = advice(best_cure(part, points, settings, "deviation"), "deviation", part, points)
         raise GeometryError(f"the table's points lie off the target, {cause}. {cure}")
+    if largest > max(part.depth, 50):
+        raise GeometryError(
+            f"a deviation of {largest:g} mm is more than the part is deep. Leave the cells of unmeasured "
+            "points empty; if the column is not in mm, state its unit in the header, as in `deviation [um]`"
+        )
 
 
 def check_sign(table: np.ndarray, scanned: np.ndarray, settings: SourceSettings) -> None:
@@ -83,6 +89,15 @@ def check_toolpath(
             f"{cause}. {advice(found, 'toolpath', part, points)}; "
             f"check `toolpath_kind` ({kind}) and `tool_radius_mm` too"
         )
+
+
+def _sample_mesh(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """Points spread by area, since a coarse mesh has its vertices only on its edges."""
+    random = np.random.default_rng(0)
+    corners = vertices[faces[random.choice(len(faces), min(len(faces), 4 * SAMPLE), replace=False)]]
+    areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
+    chosen = corners[np.searchsorted(areas.cumsum(), random.random(SAMPLE) * areas.cumsum()[-1])]
+    return np.einsum("nc,ncx->nx", random.dirichlet([1, 1, 1], SAMPLE), chosen)
 
 
 def _sample(rows: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
@@ -90,7 +90,7 @@ def read_settings(folder: Path, kind: Kind) -> tuple[SourceSettings | None, Docu
         return None, document
     for key, row in document.lines.items():
         section, _, name = key.partition(".")
-        if section in ("defaults", "representation") and name in given:
+        if section in ("defaults", "representation") and name and name in given:
             cause = f"{name} is given twice, also in row {document.lines[name]}; keep one"
             document.faults.append(Fault(SETTINGS_FILE, cause, row))
     given["kind"] = given.get("kind") or kind
@@ -98,7 +98,8 @@ def read_settings(folder: Path, kind: Kind) -> tuple[SourceSettings | None, Docu
         return validated(SourceSettings, given, SETTINGS_FILE), document
     except ValidationError as error:
         for fault in error.faults:
-            document.blame(*fault.cause.split(": ", 1))
+            key, _, cause = fault.cause.partition(": ")
+            document.blame(*((key, cause) if cause else ("", key)))
     return _sound_settings(given, kind), document
 
 
@@ -112,7 +113,7 @@ def _parse(path: Path, document: Document) -> dict[str, Any]:
             raise yaml.YAMLError(TOO_MUCH)
         if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
             raise yaml.MarkedYAMLError(
-                problem="a ! starts a tag, and none is read", problem_mark=event.start_mark
+                None, None, "a ! starts a tag, and none is read", cast(yaml.Mark, event.start_mark)
             )
     root = yaml.compose(content, yaml.SafeLoader)
     if not isinstance(root, yaml.MappingNode):

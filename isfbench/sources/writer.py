@@ -67,7 +67,7 @@ def _digest(part: Any) -> str:
         part = (part.heights, *part.axes)
     digest = hashlib.sha256()
     for array in part if isinstance(part, tuple) else (part,):
-        digest.update(np.ascontiguousarray(array))
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
 
 

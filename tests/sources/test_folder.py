@@ -39,13 +39,16 @@ def faults(folder):
 
 
 def test_defaults_placeholders_and_families(folder):
-    settings = ABOUT + "material: no\nstep_depth_mm: 0.5\ndefaults:\n  deviation: '{experiment_id}.csv'\n"
+    settings = (
+        ABOUT
+        + "license: MIT\nmaterial: no\nstep_depth_mm: 0.5\ndefaults:\n  deviation: '{experiment_id}.csv'\n"
+    )
     plan = (
         "experiment_id,geometry_id,part,geometry_family,step_depth_mm,status\n"
         "E1,G,a.stl,,,\n007,G,copy.stl,cones,1,\nE3,H,b.stl,,,Cracked\n"
     )
     source = pickle.loads(pickle.dumps(read_source(folder(settings, plan))))
-    assert source.settings.version == "1.10" and source.cases is None
+    assert source.settings.version == "1.10" and source.settings.licence == "MIT" and source.cases is None
     assert [(e.deviation, e.geometry_family, e.step_depth_mm, e.material) for e in source.experiments] == [
         ("E1.csv", "cones", 0.5, "no"),
         ("007.csv", "cones", 1, "no"),
@@ -94,6 +97,8 @@ def test_every_fault_is_found_in_one_pass_with_its_place(folder):
         ("units: TODO mm or m?", "row 4: units: not settled"),
         ("kind: TODO", "row 4: kind: not settled"),
         ("transform:\n  rotate_deg: [0, x, 0]", "row 5: transform.rotate_deg.1: "),
+        ('"": 2', "row 4: : unknown name"),
+        ("license: MIT\nlicence: MIT", "row 4: license: unknown name"),
         ("deviation_sign: 2", "row 4: deviation_sign: "),
         ("columns: {parts: {x: 1}}", "row 4: columns.parts"),
         ("scanned_side: back\nscan: a.stl", "row 2, column sheet_thickness_mm"),

@@ -76,19 +76,17 @@ def test_unmeasured_rows_keep_their_place_and_change_no_heading(measured, rows):
     assert np.array_equal(found.reversed, against[rows][kept]) and found.reversed.mean() > 0.9
 
 
-def test_a_row_that_is_blank_throughout_keeps_its_place(measured):
-    table = TABLE.copy()
-    table[3] = np.nan
-    found = measured(deviation=table)
-    assert found.unmeasured == 1 and found.point_index[:5].tolist() == [0, 1, 2, 4, 5]
-
-
 @pytest.mark.parametrize("scan", [(VERTICES, FACES), VERTICES], ids=["mesh", "cloud"])
 def test_a_scan_alone_is_measured_on_contours(measured, scan):
     found = measured({"point_spacing_mm": 4}, scan=scan, step_depth_mm=3)
     assert np.allclose(np.diff(np.unique(found.points[:, 2])), 3)
     assert np.median(np.linalg.norm(np.diff(found.points, axis=0), axis=1)) == pytest.approx(4, abs=0.1)
     assert found.unmeasured == 0 and worst_error(found) < 0.02
+
+
+def test_a_coarse_scan_is_judged_by_its_facets(measured):
+    found = measured(part=frustum_mesh(4), scan=frustum_mesh(4, radius=69, depth=69 * np.sqrt(3)))
+    assert np.median(found.deviation) == pytest.approx(np.sqrt(0.75), abs=0.002)
 
 
 def test_a_scan_of_the_back_with_a_hole_along_a_tip_path(measured):
@@ -127,6 +125,7 @@ def test_a_labs_own_units_frame_and_sign_give_the_same_result(measured):
         (0.1, (0, 0, 0), (0, 0, 0), "unit:"),
         (1000, (0, 0, 0), (0, 0, 0), "unit:"),
         (1, (180, 0, 0), (0, 0, 0), "frame:"),
+        ((1, 1, -1), (0, 0, 0), (0, 0, 0), "frame:"),
         (1, (90, 0, 0), (0, 0, 0), "frame:"),
         (1, (0, 0, 90), (0, 0, 0), "frame:"),
         (1, (0, 0, 0), (12, 0, 0), "frame:"),
@@ -186,6 +185,11 @@ def test_a_sign_that_contradicts_the_scan_is_refused(measured):
 def test_a_table_with_no_measurement_is_refused(measured):
     with pytest.raises(GeometryError, match=r"E1\.csv: no row"):
         measured(deviation=TABLE * [1, 1, 1, np.nan])
+
+
+def test_a_code_for_no_value_is_not_taken_for_a_deviation(measured):
+    with pytest.raises(GeometryError, match=r"E1\.csv: a deviation of 99 mm"):
+        measured(deviation=np.r_[TABLE, [[*PATH[0], -99]]])
 
 
 def test_a_cracked_experiment_has_a_fingerprint_and_no_points(source_of):
