@@ -72,7 +72,8 @@ def is_number(cell: Cell) -> bool:
 
 def decimal_marks(cells: Iterable[Cell], separator: str | None) -> str:
     """Which of "." and "," a table uses for decimals, going by cells that can be read in one way only."""
-    certain, possible = set(), set()
+    certain: set[str] = set()
+    possible = set()
     for cell in cells:
         if isinstance(cell, str) and is_number(cell):
             text = cell.replace("−", "-")

@@ -23,8 +23,10 @@ from isfbench.readers.cells import (
 from isfbench.readers.headers import Column, ColumnMapping, find_columns, recognised, unit_factor, with_units
 from isfbench.readers.opening import refusal
 
+# As in "Units: m", "Coordinates in cm" or "x, y, z [m]".
 _UNIT_NOTE = re.compile(
-    r"\b(?:units?|einheit|(?:values|coordinates|dimensions) (?:are )?in)\W+(?:in )?(\w+)", re.I
+    r"(?i)\b(?:units?|einheit|(?:values|coordinates|dimensions|z)(?= (?:are )?in | ?[\[(]))"
+    r"\W+(?:are )?(?:in )?(\w+)\b(?!/)"
 )
 
 
@@ -50,6 +52,8 @@ def find_layout(sheet: Sheet, names: Sequence[str], mapping: ColumnMapping) -> L
     width = Counter(len(cells) for _, cells in numeric).most_common(1)[0][0]
     if width < len(names):  # the last column is mostly blank
         width = max(len(cells) for _, cells in numeric)
+    while len(numeric[0][1]) != width and not _is_value(numeric[0][1][0]) and _is_value(numeric[-1][1][0]):
+        numeric.pop(0)  # a title with numbers in it
     header_row, header = _header(sheet, head, numeric, width, names, mapping)
     body = [row for row in numeric if row[0] > (header_row or 0)]
     # Rows that are mostly blank may come first; a lone number is a count of the points.
@@ -117,6 +121,10 @@ def _header(
 def _as_header(cells: list[Cell], width: int, separator: str | None) -> list[Cell]:
     if cells[0] in ("#", "%", "//") and len(cells) > width:
         cells = cells[1:]
+    if len(cells) == 1:  # as in "# x y z" above numbers between commas
+        names = re.split(r"[\s,;]+(?![\s\[(])", as_text(cells[0]).lstrip("#%/ "))
+        if len(names) == width and recognised(names, "xyz", {}) == 3:
+            return [*names]
     if separator != " ":
         return cells
     names = re.split(r" (?![\[(])", " ".join(map(as_text, cells)))  # "x [mm]" is one name

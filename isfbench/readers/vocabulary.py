@@ -72,7 +72,7 @@ def _directed(direction: str, *effects: str) -> str:
 
 
 _COLUMNS: dict[str, tuple[dict[str, float] | None, str]] = {
-    **{axis: (LENGTH, _axis(axis)) for axis in "xyz"},
+    **{axis: (LENGTH, f"{_axis(axis)} points{at}") for at, axis in enumerate("xyz")},
     "deviation": (
         LENGTH,
         "deviation deviations dev d error errors err distance distances dist signeddistance signeddistances "

@@ -32,7 +32,7 @@ def workbook_sheets(path: Path) -> list[Sheet]:
 
 
 def _grid(sheet: Any) -> list[list[Any]]:
-    grid = sheet.to_python(skip_empty_area=False)
+    grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     # A cell merged down over several rows holds for each of them.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in grid[top + 1 : bottom + 1]:

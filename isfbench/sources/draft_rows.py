@@ -39,7 +39,7 @@ def draft_rows(folder: Path, files: Sequence[Found], planned: Sequence[Row]) -> 
         row.setdefault("experiment_id", f"{UNSETTLED} name the experiment")
     own, shared = pair((row["experiment_id"] for row in rows), files)
     if len(rows) == 1:
-        own[rows[0]["experiment_id"]] += [file for file in shared if file.role in (*MEASUREMENTS, "points")]
+        own[rows[0]["experiment_id"]] += [file for file in shared if file.role not in ("part", "mesh")]
     # The shape cone.stl may belong to the experiment cone, and to cone_b as well.
     shapes = {file for its_files in own.values() for file in its_files if file.role in ("part", "mesh")}
     shared += [file for file in files if file in shapes and not is_numbered(file.path)]

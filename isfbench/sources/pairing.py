@@ -56,15 +56,21 @@ def find_ids(files: Sequence[Found]) -> list[str]:
     ids = [
         label(words if len(same) > 1 else words[-2:]) for same in numbered.values() for words in same.values()
     ]
-    while len({key(label(words)) for words in unnumbered}) > 1 and _start_alike(unnumbered):
-        unnumbered = [words[1:] for words in unnumbered]
+    unnumbered = _without_common_ends(unnumbered)
     ids += {key(label(words)): label(words) or "E1" for words in unnumbered if words or not ids}.values()
     return sorted(set(ids), key=natural_order)
 
 
-def _start_alike(names: list[list[str]]) -> bool:
-    """Whether all start with one word, such as a folder's name, that no number of theirs hangs on."""
-    return all(len(words) > 1 and words[0] == names[0][0] and not words[1].isdigit() for words in names)
+def _without_common_ends(names: list[list[str]]) -> list[list[str]]:
+    """Drop words that all names start or end with, such as a folder's, unless a number hangs on them."""
+    while len({key(label(words)) for words in names}) > 1 and all(len(words) > 1 for words in names):
+        if all(words[0] == names[0][0] and not words[1].isdigit() for words in names):
+            names = [words[1:] for words in names]
+        elif all(words[-1] == names[0][-1] for words in names):
+            names = [words[:-1] for words in names]
+        else:
+            break
+    return names
 
 
 def pair(ids: Iterable[str], files: Sequence[Found]) -> tuple[dict[str, list[Found]], list[Found]]:

@@ -55,6 +55,10 @@ REGULAR = {
     "CloudCompare": "//X Y Z C2M_signed_distances\n" + lines(" "),
     "CloudCompare with spaces and a count": "//X Y Z C2M signed distances\n3\n" + lines(" "),
     "numpy": "# x y z error\n" + lines(" "),
+    "header with another separator": "# d z y x [mm]\n" + lines(values=VALUES[:, ::-1]),
+    "ParaView": "Points:0,Points:1,Points:2,Distance\n" + lines(),
+    "title with numbers": "Formed on 2024 05 01\n" + lines(" "),
+    "note on the axes": "# Points x y z in cm\n" + lines(values=VALUES / 10),
     "Windows": CLEAN.replace("\n", "\r\n"),
     "old Mac": CLEAN.replace("\n", "\r"),
     "titles": "sep=;\nDeviation of part 3;;;\n\nx;y;z;dev\n" + lines(";"),
@@ -173,6 +177,8 @@ def test_workbook(tmp_path):
     rows[3][1] = "1,5"
     path = workbook(tmp_path / "one.xlsx", notes=[["Formed in May"]], data=rows)
     np.testing.assert_array_equal(read_numbers(path, NAMES), VALUES)
+    with pytest.raises(ReadError, match="row 7, column x: '#DIV/0!' is not"):
+        read_numbers(workbook(tmp_path / "error.xlsx", data=[*rows, [None, "#DIV/0!", 1, 2, 3]]), NAMES)
     with pytest.raises(ReadError, match=r"several tables of points \(sheet a, sheet b\)"):
         read_numbers(workbook(tmp_path / "two.xlsx", a=rows, b=rows), NAMES)
 

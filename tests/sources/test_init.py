@@ -2,10 +2,11 @@ import json
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from lab_folders import OFFSET_MM, cone, drafted_rows, drafted_settings, program, settle, table, write_files
 
-import isfbench
+from isfbench.cli.init import init
 from isfbench.errors import IsfbenchError, ValidationError
 from isfbench.release.build import build
 from isfbench.schema.base import UNSETTLED
@@ -56,6 +57,10 @@ ARRANGEMENTS = {
             "toolpath": "toolpaths/e10.txt",
         },
     ),
+    "folders that are only numbers": (
+        for_each("{n:02}/CAD/model.stl", cone) | for_each("{n:02}/Measurement/result.csv", table),
+        {"experiment_id": "10", "part": "10/CAD/model.stl", "deviation": "10/Measurement/result.csv"},
+    ),
     "one folder, no numbering": (
         {"flat.stl": cone(0.5), "steep.stl": cone(1.0), "flat_dev.csv": table(0.5)}
         | {"flat_b_dev.csv": table(0.5), "steep_dev.csv": table(1.0)},
@@ -98,7 +103,7 @@ def test_from_a_lab_s_folder_to_a_release(tmp_path, arrangement):
     assert experiments[-1].model_dump(include=set(last)) == last
     assert len({experiment.geometry_id for experiment in experiments}) == 2
     build(folder, tmp_path / "release")
-    points = isfbench.load(tmp_path / "release").points
+    points = pd.read_parquet(tmp_path / "release/data/points")
     assert points.groupby("experiment_id", observed=True).size().tolist() == [144] * 3
     np.testing.assert_allclose(points["deviation_mm"], OFFSET_MM, atol=0.02)
 
@@ -155,7 +160,7 @@ def test_line_heating_cases(tmp_path, name):
     assert set(report["to_settle"]) == {"provenance", "efficiency"}
     settle(tmp_path / "yard", efficiency=0.8)
     build(tmp_path / "yard", tmp_path / "release")
-    cases = isfbench.load(tmp_path / "release").cases
+    cases = pd.read_parquet(tmp_path / "release/data/cases")
     assert len(cases) == 30
     np.testing.assert_allclose(cases["heat_input_kj_mm"], 0.8 * 25 * cases["current_a"] / 5000, rtol=1e-6)
     np.testing.assert_allclose(cases["transverse_bending_rad"], 0.012, rtol=1e-6)
@@ -181,8 +186,9 @@ def test_refusals(tmp_path):
     assert (tmp_path / "source.yaml").read_text() == "mine"
 
 
-def test_the_command(tmp_path, command):
+def test_the_command(tmp_path, capsys):
     write_files(tmp_path / "lab", ARRANGEMENTS["a folder per experiment"][0])
-    report = json.loads(command("init", "lab", "--json").stdout)
+    init(tmp_path / "lab", as_json=True)
+    report = json.loads(capsys.readouterr().out)
     assert set(report["not_used"]) == {"Versuche/E01/photo.jpg", "notes.txt"}
     assert report["written"] == ["experiments.csv", "source.yaml"]

@@ -5,10 +5,10 @@ import io
 import json
 import zipfile
 
+import pandas as pd
 import pytest
 from lab_folders import cone, drafted_rows, drafted_settings, settle, table, write_files
 
-import isfbench
 from isfbench.errors import IntegrityError, IsfbenchError, TransferError, ValidationError
 from isfbench.release.build import build
 from isfbench.schema.base import UNSETTLED
@@ -69,7 +69,7 @@ def test_from_the_record_to_counts_beside_the_paper_s(tmp_path, serve):
     plan = folder / "experiments.csv"
     plan.write_bytes(b"".join(plan.read_bytes().splitlines(keepends=True)[:-1]))
     manifest = build(folder, tmp_path / "release")
-    experiments = isfbench.load(tmp_path / "release").experiments
+    experiments = pd.read_parquet(tmp_path / "release/data/experiments.parquet")
     assert set(experiments["process"]) == {"double sided"}
     assert paper_counts(manifest, experiments) == {
         "experiments": {"ours": 4, "paper": 70},
