@@ -19,6 +19,7 @@ CANDIDATES = 20_000  # more of them give no better parts
 PARTS = 5
 SURFACES_PER_PART = 3
 SEAT = 0.475  # a surface's distance from the part's centre, as a share of the radius
+MOST_ALIKE = 0.8  # the r between two chosen surfaces
 SHORTLIST = 2_000
 JUDGES = 4_000
 
@@ -51,17 +52,18 @@ def design_parts(
 def choose_surfaces(vectors: np.ndarray, covered: np.ndarray, count: int) -> np.ndarray:
     """Positions of `count` of the unit rows, which come ordered by their highest r so far, `covered`.
 
-    Each is the one that raises the highest r of all the rows most. So it stands for many, where the most
-    novel row is often an oddity, and a twin of an earlier choice is never worth taking.
+    Each is the one that raises the highest r of all the rows most, so it stands for many, where the most
+    novel row is often an oddity. Its r with each earlier one is at most MOST_ALIKE, or as low as it can be.
     """
-    judges = slice(None, None, -(-len(vectors) // JUDGES))
-    r, covered = vectors[:SHORTLIST] @ vectors[judges].T, covered[judges]
-    chosen: list[int] = []
+    shortlist, judges = vectors[:SHORTLIST], slice(None, None, -(-len(vectors) // JUDGES))
+    r, covered = shortlist @ vectors[judges].T, covered[judges]
+    chosen, likeness = [], np.full(len(shortlist), MOST_ALIKE)
     for _ in range(count):
-        totals = np.maximum(r, covered).sum(axis=1, dtype=float)
-        totals[chosen] = -np.inf
-        chosen.append(int(totals.argmax()))
-        covered = np.maximum(covered, r[chosen[-1]])
+        eligible = np.flatnonzero(likeness == likeness.min())
+        best = eligible[np.maximum(r[eligible], covered).sum(axis=1, dtype=float).argmax()]
+        chosen.append(best)
+        covered, likeness = np.maximum(covered, r[best]), np.maximum(likeness, shortlist @ shortlist[best])
+        likeness[best] = np.inf
     return np.array(chosen)
 
 
