@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+import isfbench
+from isfbench.release.build import build
 from isfbench.schema.heating import HeatingCondition, InherentDeformation
 
 CONDITIONS = list(HeatingCondition.model_fields)
@@ -26,3 +28,10 @@ def yard_cases(count, seed=0, noise=0.0, thicknesses=(10, 13, 16, 20, 25, 30)):
     exact = [heat / h, heat / h * (1 + x / (10 + x)), 0.002 * x / (9 + x**2), 0.2 * x / (100 + x**2)]
     cases[COMPONENTS] = np.column_stack(exact) * random.normal(1, noise, (count, 4))
     return cases
+
+
+def yard_release(folder, cases, provenance="measured"):
+    settings = {"name": "yard", "version": "1", "kind": "line-heating", "provenance": provenance}
+    isfbench.write_source(folder / "source", settings, cases.to_dict("records"))
+    build(folder / "source", folder / "release")
+    return isfbench.load(folder / "release")

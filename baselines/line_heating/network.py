@@ -16,7 +16,7 @@ from isfbench.parallel import run_jobs
 
 Subset = tuple[np.ndarray, np.ndarray]  # inputs (n, inputs) and targets (n, outputs)
 
-PAPERS_HIDDEN = (12, 8)
+PAPERS_HIDDEN: tuple[int, ...] = (12, 8)
 PATIENCE = 20  # epochs without a better validation error
 _BLOCK = 256  # cases whose Jacobian is in memory at once
 

@@ -39,7 +39,7 @@ class SimilitudeProcess(RegressorMixin, BaseEstimator):
         standard = (targets - self.centre_) / np.where(self.spread_ > 0, self.spread_, 1)
         with threadpool_limits(1):  # threads only slow matrices this small
             self.processes_ = [_fit_process(inputs, column) for column in standard.T]
-            plates = X["thickness_mm"].to_numpy()[kept]
+            plates = X["thickness_mm"].to_numpy()[kept].round()  # plates of one gauge differ a little
             self.misses_ = np.column_stack([_held_out_misses(each, plates) for each in self.processes_])
         return self
 

@@ -27,7 +27,7 @@ def test_back_propagation_matches_finite_differences(sizes, count):
 
     slopes = network.jacobian(sizes, weights, network.forward(sizes, weights, inputs))
 
-    assert slopes.reshape(count, -1).T == pytest.approx(numeric, abs=1e-5)
+    assert slopes.reshape(count, -1) == pytest.approx(numeric.T, abs=1e-5)
 
 
 def test_training_stops_early_and_keeps_the_best_epoch():
