@@ -18,6 +18,7 @@ from isfbench.progress import progress
 CANDIDATES = 20_000  # more of them give no better parts
 PARTS = 5
 SURFACES_PER_PART = 3
+SURFACES = PARTS * SURFACES_PER_PART
 SEAT = 0.475  # a surface's distance from the part's centre, as a share of the radius
 MOST_ALIKE = 0.8  # the r between two chosen surfaces
 SHORTLIST = 2_000
@@ -26,11 +27,10 @@ JUDGES = 4_000
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """A part, the (3, 75) surfaces that it holds, and the (3, 2) x and y of their centres."""
+    """A part and the (3, 75) surfaces that it holds."""
 
     part: Part
     surfaces: np.ndarray
-    places: np.ndarray
 
 
 def design_parts(
@@ -45,7 +45,7 @@ def design_parts(
     surfaces = generate_candidates(candidates, seed)
     vectors = embedding.transform(surfaces)
     gaps, covered = least_similar(vectors, database, candidates // 10)
-    chosen = choose_surfaces(vectors[gaps], covered, PARTS * SURFACES_PER_PART)
+    chosen = choose_surfaces(vectors[gaps], covered, SURFACES)
     return blend(surfaces[gaps[chosen]], embedding, limits)
 
 
@@ -81,7 +81,7 @@ def blend(surfaces: np.ndarray, embedding: Embedding, limits: Formability) -> li
             rise = cells.sum(axis=1) @ steps + 1j * (cells.sum(axis=2) @ steps)
             uphill = outwards * np.exp(-1j * np.angle(rise))
             part = sheet.formed(unlikeness(sheet, places, uphill, hand, embedding))
-            designs.append(Design(part, hand, np.column_stack([places.real, places.imag])))
+            designs.append(Design(part, hand))
     return designs
 
 

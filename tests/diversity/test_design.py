@@ -84,6 +84,12 @@ def test_one_surface_is_chosen_from_each_gap_the_largest_first():
     assert gap[choose_surfaces(vectors, np.linspace(0.1, 0.2, 95), 3)].tolist() == [1, 2, 0]
 
 
+def test_a_twin_is_passed_over_even_where_it_would_cover_more():
+    # Two large gaps with r = 0.85 between them, and a lone surface that is like neither.
+    vectors = unit(np.repeat([[1, 0, 0], [0.85, 0.527, 0], [0, 0, 1]], [60, 50, 1], axis=0))
+    assert choose_surfaces(vectors, np.zeros(111), 3).tolist() == [0, 110, 60]
+
+
 def test_no_surface_is_chosen_twice_even_when_nothing_is_missing():
     assert len(set(choose_surfaces(unit(np.eye(20)), np.ones(20), 15))) == 15
 
