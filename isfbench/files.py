@@ -42,13 +42,13 @@ def refuse_overwrite(target: Path) -> None:
 
 
 @contextmanager
-def staged_file(target: PathLike, *, replace: bool = False) -> Iterator[Path]:
-    """A path to write to, which becomes `target` if the block succeeds."""
+def staged_file(target: PathLike, *, replace: bool = False, scratch: Path | None = None) -> Iterator[Path]:
+    """A path to write to, which becomes `target` if the block succeeds; it lies beside it, or in `scratch`."""
     target = Path(target)
     if not replace:
         refuse_overwrite(target)
     target.parent.mkdir(parents=True, exist_ok=True)
-    staged = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name}")
+    staged = (scratch or target.parent) / f".{uuid.uuid4().hex[:8]}.{target.name}"
     try:
         yield staged
         staged.replace(target)

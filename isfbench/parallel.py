@@ -19,10 +19,15 @@ def in_chunks(work: Callable[[slice], T], count: int, size: int, label: str = "W
     The slices do not depend on the number of cores, so neither do the results.
     """
     chunks = [slice(start, min(start + size, count)) for start in range(0, count, size)]
-    if len(chunks) < 2:
-        return [work(chunk) for chunk in chunks]
+    return in_threads(work, chunks, label)
+
+
+def in_threads(work: Callable[[Any], T], items: Sequence[Any], label: str) -> list[T]:
+    """`work(item)` for each item, in order, on this machine's cores."""
+    if len(items) < 2:
+        return [work(item) for item in items]
     with ThreadPoolExecutor(joblib.cpu_count()) as pool:
-        return list(progress(label, pool.map(work, chunks), total=len(chunks)))
+        return list(progress(label, pool.map(work, items), total=len(items)))
 
 
 def run_jobs(

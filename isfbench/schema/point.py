@@ -8,8 +8,11 @@ from pydantic import Field, create_model
 from isfbench.schema.base import Identifier, Strict
 from isfbench.schema.experiment import ProcessParameters
 
-# Stored as float32, which resolves a thousandth of a millimetre at 10 m.
 Single = Annotated[float, Field(json_schema_extra={"format": "float32"})]
+
+POSITION = ["x_mm", "y_mm", "z_mm"]
+NORMAL = ["normal_x", "normal_y", "normal_z"]
+HEADING = ["heading_x", "heading_y"]
 
 
 def plane_columns(cells: int = 5) -> list[str]:
@@ -18,8 +21,8 @@ def plane_columns(cells: int = 5) -> list[str]:
     return [f"{value}_{row}_{column}" for row in grid for column in grid for value in ("height", "nx", "ny")]
 
 
-def _single(bound: float, description: str) -> Any:
-    return Single, Field(ge=-bound, le=bound, description=description)
+def _within(bound: float, description: str, number: Any = Single) -> Any:
+    return number, Field(ge=-bound, le=bound, description=description)
 
 
 @cache
@@ -31,9 +34,9 @@ def point_model(cells: int = 5) -> type[Strict]:
             int,
             Field(ge=0, description="Position among the experiment's points, measured or not"),
         ),
-        **{f"{axis}_mm": _single(100_000, f"{axis} of the point on the target, mm") for axis in "xyz"},
-        **{f"normal_{axis}": _single(1, f"{axis} of the target's upward unit normal") for axis in "xyz"},
-        **{f"heading_{axis}": _single(1, f"{axis} of the unit heading, the local Y axis") for axis in "xy"},
+        **{f"{axis}_mm": _within(100_000, f"{axis} of the point on the target, mm", float) for axis in "xyz"},
+        **{f"normal_{axis}": _within(1, f"{axis} of the target's upward unit normal") for axis in "xyz"},
+        **{f"heading_{axis}": _within(1, f"{axis} of the unit heading, the local Y axis") for axis in "xy"},
         "reversed": (bool, Field(description="The tool moved against the heading")),
         **{name: (field.annotation, field) for name, field in ProcessParameters.model_fields.items()},
     }
@@ -41,10 +44,10 @@ def point_model(cells: int = 5) -> type[Strict]:
         value, row, column = name.split("_")
         cell = f"the plane fitted to row {row}, column {column} of the window"
         if value == "height":
-            fields[name] = _single(10_000, f"Height above the point of {cell}, mm")
+            fields[name] = _within(10_000, f"Height above the point of {cell}, mm")
         else:
-            fields[name] = _single(1, f"Local {value[1].upper()} of the unit normal of {cell}")
-    fields["deviation_mm"] = _single(
-        200, "Distance from target to formed sheet along the normal, mm; positive is too shallow"
+            fields[name] = _within(1, f"Local {value[1].upper()} of the unit normal of {cell}")
+    fields["deviation_mm"] = _within(
+        200, "Distance from target to formed sheet along the normal, mm; positive is too shallow", float
     )
     return create_model("Point", __base__=Strict, __doc__="A measured point of an experiment.", **fields)

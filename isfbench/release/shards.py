@@ -1,0 +1,110 @@
+"""The Parquet files of a release's main table.
+
+On disk the rows are filed by Hub split. In memory they are in the order of the experiments table,
+then of `point_index`; line-heating cases are in the order of `case_id`.
+"""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from isfbench.parallel import in_threads
+from isfbench.release.manifest import EXPERIMENTS
+from isfbench.schema.contracts import contract
+from isfbench.schema.manifest import Manifest
+from isfbench.schema.point import plane_columns
+from isfbench.schema.tables import MAIN_TABLES, row_model
+
+ROW_GROUP = 100_000
+SHARD_ROWS = 400_000
+
+
+def write_parquet(path: Path, schema: pa.Schema, row_groups: Iterable[pa.Table]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    repeating = [*MAIN_TABLES["forming"].parameters, "experiment_id", "zone"]
+    with pq.ParquetWriter(
+        path, schema, use_dictionary=repeating, write_page_index=True, use_content_defined_chunking=True
+    ) as writer:
+        for rows in row_groups:
+            writer.write_table(rows.combine_chunks(), row_group_size=ROW_GROUP)
+
+
+def read_experiment(
+    folder: Path, manifest: Manifest, experiment_id: str, columns: list[str] | None
+) -> pa.Table:
+    """One experiment's points, in order; `columns` must include `point_index`."""
+    pieces = [
+        pq.ParquetFile(folder / shard.file).read_row_groups(groups, columns, use_threads=False)
+        for shard in manifest.shards
+        if (groups := [n for n, name in enumerate(shard.experiments) if name == experiment_id])
+    ]
+    return pieces[0] if len(pieces) == 1 else pa.concat_tables(pieces).sort_by("point_index")
+
+
+def read_rows(folder: Path, manifest: Manifest, columns: Sequence[str] | None = None) -> pd.DataFrame:
+    """The main table, or some of its columns."""
+    schema = contract(row_model(manifest.representation)).schema
+    columns = list(schema.names if columns is None else columns)
+    if manifest.representation is None:
+        cases = pa.concat_tables(pq.ParquetFile(folder / shard.file).read() for shard in manifest.shards)
+        return cases.sort_by("case_id").select(columns).to_pandas()
+
+    # Each row group is decoded straight into its place, so the table is never in memory twice.
+    experiments = pq.ParquetFile(folder / EXPERIMENTS).read()
+    groups = _row_groups(folder, manifest, experiments["experiment_id"].to_pylist())
+    planes = [name for name in plane_columns(manifest.representation.cells) if name in columns]
+    block = np.empty((len(planes), manifest.rows), dtype=np.float32)
+    others = {
+        name: np.empty(manifest.rows, dtype=schema.field(name).type.to_pandas_dtype())
+        for name in columns
+        if name not in planes and name not in experiments.column_names
+    }
+    targets = dict(zip(planes, block, strict=True)) | others
+
+    def decode(group: tuple[Path, pq.FileMetaData, int, slice | np.ndarray]) -> None:
+        path, metadata, number, place = group
+        rows = pq.ParquetFile(path, metadata=metadata).read_row_group(
+            number, list(targets), use_threads=False
+        )
+        for name, target in targets.items():
+            target[place] = rows[name].to_numpy()
+
+    in_threads(decode, groups, "Reading points")
+    owner = np.repeat(np.arange(len(experiments)), experiments["point_count"].to_numpy())
+    shared = experiments.select([name for name in columns if name in experiments.column_names]).take(owner)
+    pieces = [pd.DataFrame(block.T, columns=planes, copy=False), pd.DataFrame(others, copy=False)]
+    frame = pd.concat(
+        [*pieces, shared.to_pandas(split_blocks=True)] if shared.num_columns else pieces, axis=1
+    )
+    return frame[columns]
+
+
+def _row_groups(
+    folder: Path, manifest: Manifest, experiment_ids: list[str]
+) -> list[tuple[Path, pq.FileMetaData, int, slice | np.ndarray]]:
+    """Each row group's file, its number there, and where its rows go in memory."""
+    pieces: dict[str, list[tuple[Path, pq.FileMetaData, int]]] = {name: [] for name in experiment_ids}
+    for shard in manifest.shards:
+        metadata = pq.read_metadata(folder / shard.file)
+        for number, name in enumerate(shard.experiments):
+            pieces[name].append((folder / shard.file, metadata, number))
+    groups: list[tuple[Path, pq.FileMetaData, int, slice | np.ndarray]] = []
+    start = 0
+    for own in pieces.values():
+        ends = np.cumsum([0, *(metadata.row_group(number).num_rows for _, metadata, number in own)])
+        places: list[slice | np.ndarray] = [
+            slice(start + a, start + b) for a, b in zip(ends, ends[1:], strict=False)
+        ]
+        if len({path for path, _, _ in own}) > 1:
+            index = [
+                pq.ParquetFile(p, metadata=m).read_row_group(n, ["point_index"])[0].to_numpy()
+                for p, m, n in own
+            ]
+            places = list(np.split(start + np.concatenate(index).argsort().argsort(), ends[1:-1]))
+        groups += [(*piece, place) for piece, place in zip(own, places, strict=True)]
+        start += ends[-1]
+    return groups

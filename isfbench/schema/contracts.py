@@ -1,0 +1,112 @@
+"""Table contracts, derived from the row models and checked a column at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BaseModel
+
+from isfbench.errors import Fault
+from isfbench.schema.point import HEADING, NORMAL
+
+MOST_FAULTS_PER_COLUMN = 10
+_TYPES = {"string": pa.string(), "integer": pa.int64(), "number": pa.float64(), "boolean": pa.bool_()}
+_BOUNDS = {
+    "minimum": (np.less, "at least"),
+    "maximum": (np.greater, "at most"),
+    "exclusiveMinimum": (np.less_equal, "greater than"),
+}
+
+
+@dataclass(frozen=True)
+class Contract:
+    schema: pa.Schema
+    rules: dict[str, dict[str, Any]]  # each column's JSON Schema
+
+    def faults(self, table: pa.Table, file: str, first_row: int = 1) -> list[Fault]:
+        """Everything wrong with the table's columns, types and values."""
+        faults = [
+            Fault(file, "unknown column", column=name)
+            for name in table.column_names
+            if name not in self.rules
+        ]
+        sound = set()
+        for field in self.schema:
+            if field.name not in table.column_names:
+                faults.append(Fault(file, "the column is missing", column=field.name))
+            elif (column := table[field.name]).type != field.type:
+                faults.append(Fault(file, f"must be {field.type}, not {column.type}", column=field.name))
+            else:
+                sound.add(field.name)
+                for broken, cause in _broken_rules(column, field, self.rules[field.name]):
+                    faults += row_faults(broken, cause, file, field.name, first_row, column)
+        for vector in (NORMAL, HEADING):
+            if sound.issuperset(vector):
+                length = np.sqrt(sum(table[name].to_numpy() ** 2 for name in vector))
+                faults += row_faults(
+                    abs(length - 1) > 1e-4, "must have length 1", file, ", ".join(vector), first_row
+                )
+        return faults
+
+
+@cache
+def contract(model: type[BaseModel]) -> Contract:
+    fields, rules = [], {}
+    for name, described in model.model_json_schema()["properties"].items():
+        rules[name] = rule = described.get("anyOf", [described])[0]
+        kind = pa.float32() if rule.get("format") == "float32" else _TYPES[rule["type"]]
+        fields.append(pa.field(name, kind, nullable="anyOf" in described))
+    return Contract(pa.schema(fields), rules)
+
+
+def row_faults(
+    broken: np.ndarray,
+    cause: str,
+    file: str,
+    column: str,
+    first_row: int = 1,
+    values: pa.ChunkedArray | None = None,
+) -> list[Fault]:
+    """A fault for each of the first rows where `broken` is true, and one that counts the rest."""
+    rows = np.flatnonzero(broken)
+    faults = [
+        Fault(
+            file,
+            cause if values is None else f"{cause} (got {values[row].as_py()!r})",
+            first_row + row,
+            column,
+        )
+        for row in rows[:MOST_FAULTS_PER_COLUMN].tolist()
+    ]
+    if (more := len(rows) - MOST_FAULTS_PER_COLUMN) > 0:
+        faults.append(Fault(file, f"{cause}, in {more:,} more rows", column=column))
+    return faults
+
+
+def repeated_keys(table: pa.Table, keys: Sequence[str], file: str) -> list[Fault]:
+    repeated = table.select(list(keys)).to_pandas().duplicated().to_numpy()
+    return row_faults(repeated, "repeats an earlier row's key", file, ", ".join(keys), values=table[keys[-1]])
+
+
+def _broken_rules(
+    column: pa.ChunkedArray, field: pa.Field, rule: dict[str, Any]
+) -> Iterator[tuple[np.ndarray, str]]:
+    if column.null_count and not field.nullable:
+        yield column.is_null().to_numpy(), "a value is required"
+    if column.null_count == len(column):
+        return
+    if "enum" in rule:
+        allowed = pa.array([*rule["enum"], None])
+        yield ~pc.is_in(column, allowed).to_numpy(), f"must be one of {', '.join(rule['enum'])}"
+    if rule["type"] in ("number", "integer"):
+        values = column.to_numpy()
+        finite = np.isfinite(values)
+        if not finite.all():
+            yield ~finite & column.is_valid().to_numpy(), "must be finite"
+        for key, (breaks, words) in _BOUNDS.items():
+            if key in rule:
+                yield breaks(values, rule[key]) & finite, f"must be {words} {rule[key]:g}"
