@@ -1,6 +1,6 @@
 """Work on all cores, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -31,14 +31,14 @@ def in_threads(work: Callable[[Any], T], items: Sequence[Any], label: str) -> li
 
 
 def run_jobs(
-    work: Callable[..., T], jobs: Sequence[tuple[Any, ...]], label: str, threads: int = 1
+    work: Callable[..., T], jobs: Iterable[tuple[Any, ...]], label: str, total: int, threads: int = 1
 ) -> list[T]:
     """`work(*job)` for each job, in order: on the active joblib backend, else in `threads` local threads."""
     backend, _ = joblib.parallel.get_active_backend()
     is_local = isinstance(backend, joblib.parallel.LokyBackend)
     where = {"backend": "threading", "n_jobs": threads} if is_local else {"n_jobs": -1}
     with joblib.Parallel(return_as="generator", batch_size=1, **where) as parallel:
-        return list(progress(label, parallel(joblib.delayed(work)(*job) for job in jobs), total=len(jobs)))
+        return list(progress(label, parallel(joblib.delayed(work)(*job) for job in jobs), total=total))
 
 
 @contextmanager

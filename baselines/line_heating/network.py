@@ -65,7 +65,7 @@ def train(hidden: tuple[int, ...], subsets: dict[str, Subset], seed: int, epochs
 def train_all(jobs: list[tuple[tuple[int, ...], dict[str, Subset], int, int]]) -> list[Network]:
     """`train(*job)` for each job, one network to a core."""
     with threadpool_limits(1):
-        return run_jobs(train, jobs, "Training networks", threads=joblib.cpu_count())
+        return run_jobs(train, jobs, "Training networks", len(jobs), threads=joblib.cpu_count())
 
 
 def forward(sizes: tuple[int, ...], weights: np.ndarray, inputs: np.ndarray) -> list[np.ndarray]:

@@ -29,3 +29,6 @@ class Findings:
     parameters: dict[str, object] = field(default_factory=dict)
     metrics: dict[str, float] = field(default_factory=dict)
     trials: list[Trial] = field(default_factory=list)
+    pictures: dict[str, bytes] = field(
+        default_factory=dict, init=False, repr=False
+    )  # the figures, once drawn

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from isfbench.cli import demo, heating, hub, init, predict, releases, results, runs, suggest
 from isfbench.errors import IsfbenchError
 
 app = typer.Typer(
@@ -14,8 +15,28 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for command in ():
+for command in (
+    demo.demo,
+    releases.fetch,
+    init.init,
+    releases.build,
+    releases.verify,
+    releases.info,
+    hub.publish,
+    hub.download,
+    runs.run,
+    runs.export,
+    runs.score,
+    results.submit,
+    results.check,
+    results.leaderboard,
+    results.compare,
+    results.ui,
+    suggest.suggest,
+    predict.predict,
+):
     app.command()(command)
+app.add_typer(heating.app, name="heating")
 
 
 def main() -> None:

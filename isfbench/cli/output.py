@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from isfbench.wording import cell_text
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -13,6 +15,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON."
 Data = Annotated[
     str, typer.Option(help="A release folder, or a Hub dataset as org/name or org/name@revision.")
 ]
+TaskName = Annotated[str | None, typer.Option(help="By default the strictest task on offer.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of everything random.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Hand the work to this Dask scheduler.")
@@ -54,13 +57,3 @@ def print_table(table: "pd.DataFrame", title: str) -> None:
     if not console.is_terminal:
         console = Console(width=240)
     console.print(Text(title, style="bold"), shown)
-
-
-def cell_text(value: Any) -> str:
-    if value is None or value != value:
-        return "-"
-    if isinstance(value, list | tuple):
-        return ", ".join(map(cell_text, value)) or "-"
-    if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.4g}"
-    return f"{value:,}" if type(value) is int else str(value)

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from isfbench.readers.opening import CELLS, TABLE_UNPACKED_SIZE
+from isfbench.limits import CELLS, TABLE_UNPACKED_SIZE
 
 _HEADER_BYTES = 128
 _MATRIX, _COMPRESSED = 14, 15

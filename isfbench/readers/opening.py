@@ -11,8 +11,6 @@ from isfbench import limits
 from isfbench.errors import Fault, IsfbenchError, ReadError
 from isfbench.files import PathLike
 
-CELLS = limits.Limit(20_000_000, "cells in a workbook or MAT file")
-TABLE_UNPACKED_SIZE = limits.Limit(500_000_000, "bytes in an unpacked workbook or MAT file")
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # as editors, Excel and Windows save; the first that fits is taken
 
 

@@ -10,8 +10,9 @@ from typing import IO, Any
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from isfbench import limits
+from isfbench.limits import CELLS, TABLE_UNPACKED_SIZE
 from isfbench.readers.cells import Cell, Row, Sheet, filled
-from isfbench.readers.opening import CELLS, TABLE_UNPACKED_SIZE, parsing
+from isfbench.readers.opening import parsing
 
 _REFERENCE = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)(\d+)""")
 _IMPLIED_ROW, _IMPLIED_CELL = (

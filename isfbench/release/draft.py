@@ -11,7 +11,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-import isfbench
 from isfbench.errors import Fault, ValidationError
 from isfbench.parallel import in_threads, run_jobs
 from isfbench.release.manifest import EXPERIMENTS, digest
@@ -97,7 +96,9 @@ class Draft:
 
     def _convert_parts(self, experiments: list[Experiment]) -> None:
         jobs = [(self._alone(one), one, self.folder) for one in experiments]
-        for one, outcome in zip(experiments, run_jobs(convert_part, jobs, "Parts", threads=-1), strict=True):
+        for one, outcome in zip(
+            experiments, run_jobs(convert_part, jobs, "Parts", len(jobs), threads=-1), strict=True
+        ):
             if isinstance(outcome, list):
                 self._faults += outcome
             else:
@@ -116,7 +117,7 @@ class Draft:
             for one in experiments
         ]
         for one, outcome in zip(
-            experiments, run_jobs(spool_points, jobs, "Experiments", threads=-1), strict=True
+            experiments, run_jobs(spool_points, jobs, "Experiments", len(jobs), threads=-1), strict=True
         ):
             if isinstance(outcome, list):
                 self._faults += outcome
@@ -127,7 +128,7 @@ class Draft:
 @cache
 def _code() -> str:
     """A digest of the code that computes rows: nothing is kept that another version made."""
-    package = Path(isfbench.__file__).parent
+    package = Path(__file__).parents[1]
     layers = ("schema", "geometry", "readers", "sources", "release")
     files = sorted(path for layer in layers for path in (package / layer).glob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

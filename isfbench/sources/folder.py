@@ -16,7 +16,7 @@ from isfbench.sources.plan import open_plan
 from isfbench.sources.settings import SETTINGS_FILE, read_settings
 
 PLAN_NAMES: dict[Kind, str] = {"forming": "experiments", "line-heating": "cases"}
-PLAN_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".mat")
+PLAN_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".mat")
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,107 @@
+"""What a model sees: features of the shape, then the known process parameters. Never IDs or labels."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from isfbench.benchmark.registry import resolve
+from isfbench.errors import TaskError
+from isfbench.geometry.part import Part
+from isfbench.progress import progress
+from isfbench.schema.point import HEADING, NORMAL, POSITION, plane_columns
+from isfbench.schema.source import Representation
+from isfbench.schema.tables import MAIN_TABLES
+
+if TYPE_CHECKING:
+    from isfbench.benchmark.dataset import Dataset
+
+Features = str | Callable[[Part, pd.DataFrame], Any]
+
+POINT_COLUMNS = [*POSITION, *NORMAL, *HEADING, "reversed"]
+_PARAMETERS = [name for table in MAIN_TABLES.values() for name in table.parameters]
+
+
+def chosen_features(model: Any, features: Features | None) -> Features:
+    """The features asked for, else the ones that the model brings, else the paper's."""
+    own = getattr(model, "features", None)
+    # A PyTorch model often calls its first layers `features`.
+    is_choice = isinstance(own, str) or (callable(own) and not hasattr(own, "state_dict"))
+    return features or (own if own and is_choice else "planes")
+
+
+def feature_name(model: Any, features: Features | None) -> str:
+    chosen: Any = chosen_features(model, features)
+    named = chosen if hasattr(chosen, "__qualname__") else type(chosen)
+    return chosen if isinstance(chosen, str) else f"{named.__module__}:{named.__qualname__}"
+
+
+def feature_table(dataset: "Dataset", features: Features = "planes") -> pd.DataFrame:
+    """A float32 row for each row of the dataset."""
+    settings = dataset.settings
+    parameters = parameter_table(settings, settings).take(dataset.setting_of_row).reset_index(drop=True)
+    if dataset.manifest.kind == "line-heating" and features == "planes":
+        return parameters
+    if features == "planes":
+        return pd.concat([dataset.columns()[plane_columns(dataset.representation.cells)], parameters], axis=1)
+
+    representation, points = dataset.representation, dataset.columns(POINT_COLUMNS)
+    block, names, start = np.empty((0, 0), dtype=np.float32), None, 0
+    for experiment in progress("Features", settings.itertuples(), total=len(settings)):
+        rows = slice(start, start := start + experiment.point_count)
+        own = points[rows].reset_index(drop=True)
+        found = part_features(features, dataset.part(experiment.geometry_id), own, representation)
+        if names is None:
+            block, names = np.empty((found.shape[1], len(points)), dtype=np.float32), found.columns
+        if not found.columns.equals(names):
+            raise TaskError(
+                f"the features of {experiment.experiment_id} have other columns than those before"
+            )
+        block[:, rows] = found.to_numpy().T
+    return pd.concat([pd.DataFrame(block.T, columns=names, copy=False), parameters], axis=1)
+
+
+def part_features(
+    features: Features, part: Part, points: pd.DataFrame, representation: Representation
+) -> pd.DataFrame:
+    """The features of one experiment's points, which have the `POINT_COLUMNS`."""
+    if features == "planes":
+        from isfbench.geometry.planes import plane_fitter
+
+        fit = plane_fitter(part, representation.size_mm, representation.cells)
+        planes = fit(points[POSITION].to_numpy(dtype=float), points[HEADING].to_numpy(dtype=float))
+        return pd.DataFrame(planes, columns=plane_columns(representation.cells))
+    function = resolve("features", features) if isinstance(features, str) else features
+    found = pd.DataFrame(function(part, points[POINT_COLUMNS])).astype(np.float32).reset_index(drop=True)
+    if len(found) != len(points):
+        raise TaskError(f"the feature function gave {len(found):,} rows for {len(points):,} points")
+    return found.rename(columns=lambda name: name if isinstance(name, str) else f"feature_{name}")
+
+
+def parameter_table(known: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """For `rows`, the parameters that all of `known` have; a word that varies gets a column per value."""
+    columns = {}
+    for name in _known_parameters(known):
+        if pd.api.types.is_numeric_dtype(known[name]):
+            columns[name] = rows[name]
+        elif known[name].nunique() > 1:
+            columns.update({f"{name}={word}": rows[name] == word for word in sorted(known[name].unique())})
+    return pd.DataFrame(columns, index=rows.index, dtype=np.float32)
+
+
+def outside_range(known: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
+    """Which `rows` have a process parameter beyond, or not among, the values in `known`."""
+    outside = np.zeros(len(rows), dtype=bool)
+    for name in _PARAMETERS:
+        if name in known and name in rows and len(seen := known[name].dropna()):
+            numeric = pd.api.types.is_numeric_dtype(seen)
+            within = (
+                rows[name].astype(float).between(seen.min(), seen.max()) if numeric else rows[name].isin(seen)
+            )
+            outside |= (rows[name].notna() & ~within).to_numpy()
+    return outside
+
+
+def _known_parameters(known: pd.DataFrame) -> list[str]:
+    return [name for name in _PARAMETERS if name in known and known[name].notna().all()]

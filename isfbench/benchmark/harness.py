@@ -1,0 +1,157 @@
+"""Running a model on a task's folds, and scoring predictions from elsewhere."""
+
+import platform
+import time
+from collections.abc import Sequence
+from contextlib import nullcontext
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from isfbench.benchmark import models, tracking
+from isfbench.benchmark.features import Features, chosen_features, feature_name, feature_table
+from isfbench.benchmark.metrics import Scores
+from isfbench.benchmark.predictions import aligned, read_predictions
+from isfbench.benchmark.result import Result
+from isfbench.benchmark.task import Fold, Task
+from isfbench.files import PathLike
+from isfbench.parallel import run_jobs
+from isfbench.schema.base import FORMAT_VERSION, validated
+from isfbench.schema.result import ResultRecord
+
+RANDOM_FOLDS = 5
+
+
+def evaluate(
+    task: Task,
+    model: Any,
+    name: str | None,
+    features: Features | None,
+    seed: int | None,
+    track: bool,
+    random_split: bool,
+) -> Result:
+    folds = task.folds()
+    fresh = models.fresh_models(model, len(folds), seed)
+    features, kind = chosen_features(fresh[0], features), type(fresh[0])
+    record = _record(
+        task,
+        name=name or (model if isinstance(model, str) else kind.__name__),
+        origin="harness",
+        model=f"{kind.__module__}.{kind.__qualname__}",
+        features=feature_name(None, features) if task.dataset.manifest.kind == "forming" else None,
+        seed=seed,
+        parameters=models.settings_of(fresh[0]),
+    )
+    with tracking.result_run(record) if track else nullcontext() as run:
+        table = feature_table(task.dataset, features)
+        splits = [(fold.train, fold.test, _tuning_groups(task, fold)) for fold in folds]
+        values, times = _cross_predict(task, table, fresh, splits, record.name)
+        result = Result(task, record.model_copy(update=times), values)
+        if random_split:
+            result.diagnostics = _flattery(result, table, models.fresh_models(model, RANDOM_FOLDS, seed))
+        if run:
+            run.log_result(result)
+    return result
+
+
+def score(task: Task, predictions: PathLike | pd.DataFrame, name: str | None, track: bool) -> Result:
+    if isinstance(predictions, pd.DataFrame):
+        table, file = predictions, "predictions"
+    else:
+        table, file = read_predictions(Path(predictions), task.dataset.table), str(predictions)
+    record = _record(task, name=name or Path(file).stem, origin="self-reported")
+    result = Result(task, record, aligned(task, table, file))
+    if track:
+        with tracking.result_run(record) as run:
+            run.log_result(result)
+    return result
+
+
+def _cross_predict(
+    task: Task, table: pd.DataFrame, fresh: list[Any], splits: Sequence[tuple[np.ndarray, ...]], label: str
+) -> tuple[np.ndarray, dict[str, float]]:
+    # A fold's rows are gathered when its turn comes, and its model is let go when it is done.
+    jobs = (
+        (fresh.pop(0), _take(table, train), task.labels[train], groups, _take(table, test))
+        for train, test, groups in splits
+    )
+    outcomes = run_jobs(_fit_and_predict, jobs, f"{label} on {task.name}", total=len(splits))
+    values = np.full(task.labels.shape, np.nan)
+    for (_, test, _), (predicted, _, _) in zip(splits, outcomes, strict=True):
+        values[test] = predicted
+    times = {
+        "fit_seconds": sum(one[1] for one in outcomes),
+        "predict_seconds": sum(one[2] for one in outcomes),
+    }
+    return values[task.tested.rows], times
+
+
+def _fit_and_predict(
+    model: Any, train: pd.DataFrame, labels: np.ndarray, groups: np.ndarray, test: pd.DataFrame
+) -> tuple[np.ndarray, float, float]:
+    start = time.perf_counter()
+    models.fit(model, train, labels, groups)
+    fitted = time.perf_counter()
+    predicted = models.predict(model, test, labels.shape[1])
+    return predicted, fitted - start, time.perf_counter() - fitted
+
+
+def _take(table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    """The rows as one new block with a plain index, which tells nothing of where they came from."""
+    block = np.empty((table.shape[1], len(rows)), dtype=np.float32)
+    for target, (_, column) in zip(block, table.items(), strict=True):
+        column.to_numpy().take(rows, out=target, mode="clip")
+    return pd.DataFrame(block.T, columns=table.columns, copy=False)
+
+
+def _tuning_groups(task: Task, fold: Fold) -> np.ndarray:
+    """The training rows' groups; where these are all one, the inner folds' finer ones."""
+    groups = task.groups
+    if np.ptp(groups[fold.train]) == 0:
+        groups = np.zeros_like(groups)
+        for number, inner in enumerate(fold.inner):
+            groups[inner.test] = number
+    return pd.factorize(groups[fold.train])[0].astype(np.int32)
+
+
+def _flattery(result: Result, table: pd.DataFrame, fresh: list[Any]) -> dict[str, float]:
+    """The same rows' score when they are dealt into folds at random, which leaks."""
+    task, metric = result.task, result.scores.ranking
+    fold = np.random.default_rng(0).permutation(len(table)) % RANDOM_FOLDS
+    splits = [
+        (np.flatnonzero(fold != n), np.flatnonzero(fold == n), task.groups[fold != n])
+        for n in range(RANDOM_FOLDS)
+    ]
+    values, _ = _cross_predict(task, table, fresh, splits, "Random split")
+    leaky = Scores(task.tested, values, task.dataset.table.targets).metrics
+    found = {f"random_split_{name}": leaky[name] for name in (metric, "rmse_mm") if name in leaky}
+    return found | {
+        "random_split_flattery": result.metrics[metric] / leaky[metric] if leaky[metric] else np.nan
+    }
+
+
+def _record(task: Task, **described: Any) -> ResultRecord:
+    manifest = task.dataset.manifest
+    about = {
+        "format_version": FORMAT_VERSION,
+        "dataset": manifest.name,
+        "dataset_version": manifest.version,
+        "content_hash": manifest.content_hash,
+        "provenance": manifest.provenance,
+        "task": task.name,
+        "created": datetime.now(UTC),
+        "versions": _versions(),
+    }
+    return validated(ResultRecord, about | described, "the result")
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = ("isfbench", "numpy", "pandas", "scikit-learn", "mlflow")
+    return {"python": platform.python_version()} | {name: version(name) for name in libraries}

@@ -1,0 +1,168 @@
+"""MLflow runs and submissions of one task on one dataset version, rescored and ranked."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from isfbench.benchmark import tracking
+from isfbench.benchmark.dataset import Dataset
+from isfbench.benchmark.metrics import interval, interval_note
+from isfbench.benchmark.result import Result, compare
+from isfbench.benchmark.submissions import find_submissions, identity, read_record, read_submission
+from isfbench.benchmark.task import Task
+from isfbench.errors import IsfbenchError, TaskError, examples
+from isfbench.files import PathLike
+from isfbench.progress import progress
+
+_SHOWN = ("rmse_mm", "mae_mm", "p95_error_mm", "r2", "skill", "fit_seconds")
+
+
+@dataclass
+class Leaderboard:
+    """`results` are sorted, the best first. `unranked` are runs and submissions that have no score."""
+
+    task: Task
+    results: list[Result]
+    unranked: list[dict[str, str]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.results = sorted(self.results, key=lambda one: (one.metrics[one.scores.ranking], one.name))
+
+    @property
+    def title(self) -> str:
+        return f"{self.task.name} on {self.task.dataset.label}"
+
+    @property
+    def note(self) -> str:
+        ties = "An entry ties with the best of its rank unless the interval of their paired difference excludes 0."
+        return f"{interval_note(self.task.tested.cells['group'].nunique())} {ties}"
+
+    def entries(self) -> list[dict[str, Any]]:
+        ranks = self._ranks()
+        return [
+            {"rank": rank, "tied": ranks.count(rank) > 1, "rank_interval": ends, **result.summary()}
+            for result, rank, ends in zip(self.results, ranks, self._rank_intervals(), strict=True)
+        ]
+
+    def summary(self) -> dict[str, Any]:
+        about = self.task.dataset.manifest.model_dump(include={"version", "provenance", "content_hash"})
+        about = {
+            "dataset": self.task.dataset.manifest.name,
+            **about,
+            "task": self.task.name,
+            "note": self.note,
+        }
+        return about | {"entries": self.entries(), "unranked": self.unranked}
+
+    def table(self) -> pd.DataFrame:
+        """The columns that a reader needs first; ranks and intervals are texts."""
+        rows = []
+        for entry, result in zip(self.entries(), self.results, strict=True):
+            metrics, ranking = entry["metrics"], result.scores.ranking
+            rows.append(
+                {
+                    "rank": f"{entry['rank']}{' (tie)' if entry['tied'] else ''}",
+                    "95% rank": _span(entry["rank_interval"], ".0f"),
+                    "name": entry["name"] + (f" (seed {entry['seed']})" if entry["seed"] else ""),
+                    ranking: metrics[ranking],
+                    "95% interval": _span(entry["intervals"].get(ranking), ".3g"),
+                    **{name: metrics[name] for name in _SHOWN if name in metrics},
+                    "origin": entry["origin"],
+                }
+            )
+        return pd.DataFrame(rows)
+
+    def full_table(self) -> pd.DataFrame:
+        """Every entry with every metric and interval as a number, then the unranked."""
+        rows = [
+            {
+                name: entry[name]
+                for name in ("rank", "tied", "name", "origin", "seed", "task", "provenance", "run_id")
+            }
+            | {"status": "ranked", **entry["metrics"], **result.interval_ends}
+            for entry, result in zip(self.entries(), self.results, strict=True)
+        ]
+        return pd.DataFrame(rows + self.unranked).convert_dtypes()
+
+    def find(self, name: str) -> Result:
+        """The result with this run ID, or the newest with this name."""
+        found = [one for one in self.results if name in (one.name, one.run_id)]
+        if not found:
+            known = examples(sorted({one.name for one in self.results}), 20) or "none"
+            raise TaskError(f"no result of {self.title} has the name or run ID {name!r}; there are: {known}")
+        return max(found, key=lambda one: one.record.created)
+
+    def _ranks(self) -> list[int]:
+        ranks: list[int] = []
+        for place, result in enumerate(self.results, start=1):
+            against_leader = compare(self.results[ranks[-1] - 1], result) if ranks else None
+            tied = against_leader and (
+                not against_leader["better"]
+                if against_leader["interval"]
+                else against_leader["difference"] == 0
+            )
+            ranks.append(ranks[-1] if tied else place)
+        return ranks
+
+    def _rank_intervals(self) -> Iterator[tuple[int, int] | None]:
+        resampled = np.array([one.scores.resampled[one.scores.ranking] for one in self.results])
+        for own, result in zip(resampled, self.results, strict=True):
+            ends = interval(1 + (resampled < own).sum(axis=0), result.scores.group_count)
+            yield (int(ends[0]), int(np.ceil(ends[1]))) if ends else None
+
+
+def leaderboard(
+    dataset: Dataset, task: str | None = None, submissions: Iterable[PathLike] = ()
+) -> Leaderboard:
+    """Rank the tracked runs and the submissions in these folders; by default on the strictest task that has any."""
+    content_hash = dataset.manifest.content_hash
+    runs, handed_in, unranked = tracking.result_runs(content_hash), {}, []
+    for folder in (found for one in submissions for found in find_submissions(Path(one))):
+        try:
+            if (record := read_record(folder)).content_hash == content_hash:
+                handed_in[folder] = record.task
+        except IsfbenchError as error:
+            unranked.append(_unranked(folder.name, "refused", error))
+    entered = {run.data.tags["task"] for run in runs} | set(handed_in.values())
+    chosen = dataset.task(task or next((name for name in dataset.tasks if name in entered), None))
+
+    results = _tracked_results(
+        chosen, [run for run in runs if run.data.tags["task"] == chosen.name], unranked
+    )
+    for folder in progress("Scoring", [folder for folder, name in handed_in.items() if name == chosen.name]):
+        try:
+            results.append(read_submission(folder, chosen))
+        except IsfbenchError as error:
+            unranked.append(_unranked(folder.name, "refused", error))
+    # A run and the submission made from it are one entry.
+    return Leaderboard(chosen, list({identity(one): one for one in reversed(results)}.values()), unranked)
+
+
+def _tracked_results(task: Task, runs: Sequence[Any], unranked: list[dict[str, str]]) -> list[Result]:
+    results = []
+    for run in progress("Scoring", runs):
+        if run.info.status != "FINISHED":
+            status = "failed" if run.info.status == "FAILED" else "unfinished"
+            unranked.append(
+                _unranked(run.info.run_name, status, run.data.tags.get("error", "running, or killed"))
+            )
+            continue
+        try:
+            with tracking.submission_of(run) as folder:
+                results.append(read_submission(folder, task))
+            results[-1].run_id = run.info.run_id
+        except (IsfbenchError, OSError) as error:
+            unranked.append(_unranked(run.info.run_name, "refused", error))
+    return results
+
+
+def _unranked(name: str, status: str, cause: object) -> dict[str, str]:
+    return {"name": name, "status": status, "cause": str(cause)}
+
+
+def _span(ends: tuple[float, float] | None, style: str) -> str:
+    return "-" if ends is None else " to ".join(dict.fromkeys(format(end, style) for end in ends))

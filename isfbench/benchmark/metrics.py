@@ -1,0 +1,146 @@
+"""Scores, and their intervals by bootstrap over the held-out groups."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from isfbench.benchmark.task import Tested
+
+TOLERANCE_MM = 0.5
+NEAR_ZERO = 0.05  # share of a component's largest value under which a percentage means nothing
+RESAMPLES = 4_000
+LEAST_GROUPS = 3
+ENOUGH_GROUPS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Of (rows, targets) predictions; one target is a deviation, several are line heating's components."""
+
+    tested: Tested
+    predictions: np.ndarray
+    targets: tuple[str, ...]
+    tolerance_mm: float = TOLERANCE_MM
+
+    @property
+    def ranking(self) -> str:
+        return "group_rmse_mm" if len(self.targets) == 1 else "relative_rmse"
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        """NaN stands for undefined, such as R² of labels that do not vary."""
+        whole = self._of_groups(np.ones((1, self.group_count)))
+        found: dict[str, Any] = {name: float(values[0]) for name, values in whole.items()}
+        cells, error = self.tested.cells, np.abs(self.predictions - self.tested.labels)
+        outside = cells["outside_range"].to_numpy()
+        found["outside_range_share"] = float(np.average(outside, weights=cells["count"]))
+        if len(self.targets) > 1:
+            for name, labels, errors in zip(self.targets, np.abs(self.tested.labels.T), error.T, strict=True):
+                sizeable = (labels >= NEAR_ZERO * labels.max()) & (labels > 0)
+                share = np.mean(errors[sizeable] / labels[sizeable]) if sizeable.any() else np.nan
+                found[f"error_percent_{name.rsplit('_', 1)[0]}"] = float(100 * share)
+            return found
+        if outside.any():
+            squared = self._sums["squared"][outside].sum() / cells["count"][outside].sum()
+            found["outside_range_rmse_mm"] = float(np.sqrt(squared))
+        by_experiment = self.rmse_by("name")["rmse_mm"]
+        return found | {
+            "experiment_rmse_mm": float(by_experiment.mean()),
+            "worst_experiment": by_experiment.idxmax(),
+            "worst_experiment_rmse_mm": float(by_experiment.max()),
+            "max_error_mm": float(error.max()),
+            "p95_error_mm": float(np.percentile(error, 95)),
+            "tolerance_mm": self.tolerance_mm,
+        }
+
+    @cached_property
+    def resampled(self) -> dict[str, np.ndarray]:
+        """Each metric in each resample. The draws depend on the task alone, so results pair up."""
+        count = self.group_count
+        return self._of_groups(np.random.default_rng(0).multinomial(count, [1 / count] * count, RESAMPLES))
+
+    @cached_property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        found = {name: interval(values, self.group_count) for name, values in self.resampled.items()}
+        return {name: ends for name, ends in found.items() if ends}
+
+    @property
+    def group_count(self) -> int:
+        return self.tested.cells["group"].nunique()
+
+    def rmse_by(self, column: str) -> pd.DataFrame:
+        """RMSE per target, for each value of a column of the cells: `name`, `group` or `fold`."""
+        cells = self.tested.cells
+        squared = pd.DataFrame(self._sums["squared"], columns=self._names("rmse")).groupby(
+            cells[column], sort=False
+        )
+        return np.sqrt(squared.sum().div(cells["count"].groupby(cells[column], sort=False).sum(), axis=0))
+
+    def _names(self, metric: str) -> list[str]:
+        return [f"{metric}_mm"] if len(self.targets) == 1 else [f"{metric}_{name}" for name in self.targets]
+
+    @cached_property
+    def _sums(self) -> dict[str, np.ndarray]:
+        """(cells, targets) each."""
+        tested = self.tested
+
+        def total(values: np.ndarray) -> np.ndarray:
+            return np.column_stack([np.bincount(tested.cell, target) for target in values.T])
+
+        error, centred = self.predictions - tested.labels, tested.labels - tested.labels[0]
+        size, count = np.abs(error), tested.cells[["count"]].to_numpy()
+        sums = {"count": count, "signed": total(error), "absolute": total(size), "squared": total(error**2)}
+        sums |= {
+            "within": total(size <= self.tolerance_mm),
+            "label": total(centred),
+            "label²": total(centred**2),
+        }
+        mean = tested.training_mean - tested.labels[0]
+        return sums | {"mean's squared": sums["label²"] - 2 * mean * sums["label"] + count * mean**2}
+
+    def _of_groups(self, weights: np.ndarray) -> dict[str, np.ndarray]:
+        """The metrics with the groups counted as often as each row of `weights` says."""
+        group = self.tested.cells["group"].to_numpy()
+        sums = {
+            name: pd.DataFrame(values).groupby(group).sum().to_numpy() for name, values in self._sums.items()
+        }
+        mean = {name: weights @ values / (weights @ sums["count"]) for name, values in sums.items()}
+        rmse = np.sqrt(mean["squared"])
+        variance, reference = (
+            np.where(values > 1e-20, values, np.nan)
+            for values in (mean["label²"] - mean["label"] ** 2, mean["mean's squared"])
+        )
+        found = {}
+        if len(self.targets) == 1:
+            found["group_rmse_mm"] = (
+                weights @ np.sqrt(sums["squared"] / sums["count"])[:, 0] / weights.sum(axis=1)
+            )
+            found["within_tolerance"] = mean["within"][:, 0]
+        else:
+            found["relative_rmse"] = (rmse / np.sqrt(variance)).mean(axis=1)
+        for metric, values in (("rmse", rmse), ("mae", mean["absolute"]), ("bias", mean["signed"])):
+            found.update(zip(self._names(metric), values.T, strict=True))
+        found["r2"] = (1 - mean["squared"] / variance).mean(axis=1)
+        found["skill"] = (1 - rmse / np.sqrt(reference)).mean(axis=1)
+        return found
+
+
+def interval(resampled: np.ndarray, groups: int) -> tuple[float, float] | None:
+    """The 95% percentile interval, widened by Student's t: plain percentiles are too narrow for few groups."""
+    if groups < LEAST_GROUPS or not np.isfinite(resampled).all():
+        return None
+    tail = special.ndtr(np.sqrt(groups / (groups - 1)) * special.stdtrit(groups - 1, 0.025))
+    low, high = np.quantile(resampled, [tail, 1 - tail])
+    return float(low), float(high)
+
+
+def interval_note(groups: int) -> str:
+    if groups < LEAST_GROUPS:
+        return f"Too few held-out groups ({groups}) for intervals: a difference between models may be chance."
+    if groups < ENOUGH_GROUPS:
+        return f"Too few held-out groups ({groups}) for reliable 95% intervals: take them as a rough guide."
+    return f"95% intervals by bootstrap over {groups} held-out groups."

@@ -1,0 +1,70 @@
+"""Calling users' models: a fresh one for each fold, fitted and asked in one way."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from isfbench.benchmark.registry import model_factory
+from isfbench.errors import TaskError
+
+
+def fresh_models(model: Any, count: int, seed: int | None = None) -> list[Any]:
+    """`count` models that share no state, from a fit/predict object, a factory or a registered name.
+
+    A `seed` goes to the factory if it takes one, and to every `random_state` parameter.
+    """
+    from sklearn.base import clone
+
+    model = model_factory(model) if isinstance(model, str) else model
+    if isinstance(model, type) or (callable(model) and not hasattr(model, "fit")):
+        seeded = {"seed": seed} if seed is not None and _takes(model, "seed") else {}
+        models = [model(**seeded) for _ in range(count)]
+    else:
+        models = [clone(model, safe=False) for _ in range(count)]
+    if not (hasattr(models[0], "fit") and hasattr(models[0], "predict")):
+        raise TaskError(f"a model needs fit(X, y) and predict(X), which {type(models[0]).__name__} lacks")
+    if count > 1 and _learners(models[0]) & _learners(models[1]):
+        models = [clone(one, safe=False) for one in models]
+    if seed is not None and hasattr(models[0], "set_params"):
+        for one in models:
+            one.set_params(**{name: seed for name in one.get_params() if name.endswith("random_state")})
+    return models
+
+
+def fit(model: Any, features: pd.DataFrame, labels: np.ndarray, groups: np.ndarray) -> None:
+    """`labels` is (n,) or (n, targets); a single target reaches the model as (n,)."""
+    searches_by_group = "Group" in type(getattr(model, "cv", None)).__name__
+    extra = {"groups": groups} if _takes(model.fit, "groups") or searches_by_group else {}
+    model.fit(features, labels.ravel() if labels.size == len(labels) else labels, **extra)
+
+
+def predict(model: Any, features: pd.DataFrame, targets: int = 1) -> np.ndarray:
+    """(n, targets) finite predictions."""
+    values = np.asarray(model.predict(features), dtype=float)
+    if values.shape[:1] != (len(features),) or values.size != len(features) * targets:
+        raise TaskError(
+            f"predict gave shape {values.shape} for {len(features):,} rows of {targets} target(s)"
+        )
+    if not np.isfinite(values).all():
+        raise TaskError(f"predict gave {(~np.isfinite(values)).sum():,} values that are not finite")
+    return values.reshape(-1, targets)
+
+
+def settings_of(model: Any) -> dict[str, str]:
+    """The model's parameters as short texts."""
+    parameters = model.get_params() if hasattr(model, "get_params") else getattr(model, "__dict__", {})
+    plain = (str, int, float, tuple, type(None))
+    return {name: str(value)[:200] for name, value in parameters.items() if isinstance(value, plain)}
+
+
+def _takes(function: Any, name: str) -> bool:
+    return name in inspect.signature(function).parameters
+
+
+def _learners(model: Any) -> set[int]:
+    """The identity of the model and of the estimators and networks in it, which a factory may be reusing."""
+    inner = model.get_params() if hasattr(model, "get_params") else {}
+    held = [model, *inner.values(), *getattr(model, "__dict__", {}).values()]
+    return {id(one) for one in held if hasattr(one, "fit") or hasattr(one, "state_dict")}

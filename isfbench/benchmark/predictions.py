@@ -1,0 +1,94 @@
+"""Predictions keyed by ID: reading them, and matching them to a task's rows."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from isfbench import limits
+from isfbench.benchmark.task import Task
+from isfbench.errors import SubmissionError, examples
+from isfbench.readers.keyed import read_keyed
+from isfbench.readers.opening import checked
+from isfbench.schema.tables import MainTable
+
+BINDING = "benchmark"  # an optional column that ties a table to one dataset version and task
+
+
+def binding(task: Task) -> str:
+    return f"{task.name}@{task.dataset.manifest.content_hash[:12]}"
+
+
+def read_predictions(path: Path, table: MainTable) -> pd.DataFrame:
+    words, numbers = [table.keys[0], BINDING], [*table.keys[1:], *table.predictions]
+    if path.suffix.lower() != ".parquet":
+        return read_keyed(path, words, numbers)
+    try:
+        present = pq.read_metadata(checked(path))
+        limits.PREDICTIONS.check(present.num_rows, path)
+        names = present.schema.names
+        file = pq.ParquetFile(path, read_dictionary=[name for name in words if name in names])
+        return file.read([name for name in words + numbers if name in names]).to_pandas(ignore_metadata=True)
+    except (pa.ArrowException, OSError) as error:
+        raise SubmissionError(f"{path} is not a readable Parquet file: {error}") from None
+
+
+def aligned(task: Task, given: pd.DataFrame, file: str) -> np.ndarray:
+    """(tested rows, targets) from exactly one finite prediction per tested row, in any order."""
+    table, expected = task.dataset.table, task.keys
+    if absent := [name for name in (*table.keys, *table.predictions) if name not in given]:
+        raise SubmissionError(
+            f"{file} has no column {', '.join(absent)}; `isfbench export` writes a template"
+        )
+    if BINDING in given and (others := set(given[BINDING].dropna().unique()) - {binding(task)}):
+        raise SubmissionError(
+            f"{file} holds predictions for another dataset or task: {examples(sorted(others))}, not {binding(task)}"
+        )
+    position = _positions(expected, given)
+    values = given[list(table.predictions)].apply(pd.to_numeric, errors="coerce").to_numpy(dtype=float)
+    counts = np.bincount(position + 1, minlength=len(expected) + 1)[1:]
+    wrong = {
+        "missing": (expected, counts == 0),
+        "duplicate": (expected, counts > 1),
+        "unknown or not tested in this task": (given, position < 0),
+        # Squares of larger values would overflow in the scores.
+        "not a finite number": (given, ~(np.abs(values) < 1e100).all(axis=1)),
+    }
+    faults = [
+        f"{mask.sum():,} {cause}, such as {_named(rows[mask].head(3)[list(table.keys)])}"
+        for cause, (rows, mask) in wrong.items()
+        if mask.any()
+    ]
+    if faults:
+        raise SubmissionError(
+            "\n  ".join([f"{file} does not fit {task.name} on {task.dataset.label}:", *faults])
+        )
+    ordered = np.empty_like(values)
+    ordered[position] = values
+    return ordered
+
+
+def _positions(expected: pd.DataFrame, given: pd.DataFrame) -> np.ndarray:
+    """Each given row's position among the expected, or -1; by a table with a slot for every possible key."""
+    owners = expected.iloc[:, 0].array
+    names = given[expected.columns[0]].astype("category").array
+    owner = np.append(owners.categories.get_indexer(names.categories.astype(str)), -1)[names.codes]
+    own_index, index = np.zeros(len(expected), dtype=int), np.zeros(len(given))
+    if "point_index" in expected:
+        own_index = expected["point_index"].to_numpy()
+        index = pd.to_numeric(given["point_index"], errors="coerce").to_numpy(dtype=float)
+    sizes = np.zeros(len(owners.categories) + 1, dtype=int)  # the last is that of an unknown owner
+    np.maximum.at(sizes, owners.codes, own_index + 1)
+    starts, slots = np.cumsum(sizes) - sizes, np.full(sizes.sum() + 1, -1)
+    slots[starts[owners.codes] + own_index] = np.arange(len(expected))
+    possible = (index >= 0) & (index < sizes[owner]) & (index == np.floor(index))
+    return slots[np.where(possible, starts[owner] + index, -1).astype(int)]
+
+
+def _named(keys: pd.DataFrame) -> str:
+    return ", ".join(
+        f"({', '.join(str(key).removesuffix('.0')[:60] for key in row)})"
+        for row in keys.itertuples(index=False)
+    )

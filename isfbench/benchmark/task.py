@@ -1,0 +1,143 @@
+"""A task: a dataset with one of its stored splits."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from isfbench.benchmark.features import Features, outside_range
+from isfbench.files import PathLike
+from isfbench.release.leaks import read_zones
+from isfbench.schema.split import Holdout, Split
+
+if TYPE_CHECKING:
+    from isfbench.benchmark.dataset import Dataset
+    from isfbench.benchmark.result import Result
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Row positions in the dataset's main table. `inner` folds split `train` alone, for tuning."""
+
+    _units: pd.Categorical
+    _stored: Holdout
+
+    @property
+    def train(self) -> np.ndarray:
+        return self._rows_of(self._stored.train)
+
+    @property
+    def test(self) -> np.ndarray:
+        return self._rows_of(self._stored.test)
+
+    @property
+    def inner(self) -> list["Fold"]:
+        return [Fold(self._units, stored) for stored in getattr(self._stored, "inner", [])]
+
+    def _rows_of(self, units: list[str]) -> np.ndarray:
+        return np.flatnonzero(self._units.categories.isin(units)[self._units.codes])
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    """The rows that some fold tests, in the dataset's order.
+
+    A cell is the rows that share an experiment (or case) and a unit of the split. Scores are sums over
+    cells, so one pass over the rows serves them all.
+    """
+
+    rows: np.ndarray
+    labels: np.ndarray  # (rows, targets)
+    cell: np.ndarray
+    cells: pd.DataFrame  # name, group, fold, outside_range, count
+    training_mean: np.ndarray  # (cells, targets): of the fold that tests the cell
+
+
+class Task:
+    def __init__(self, dataset: "Dataset", split: Split) -> None:
+        self.dataset, self.name, self._split = dataset, split.task, split
+
+    def __repr__(self) -> str:
+        return f"<Task {self.name} on {self.dataset.label}: {len(self._split.folds)} folds>"
+
+    def folds(self) -> list[Fold]:
+        return [Fold(self._units, stored) for stored in self._split.folds]
+
+    def evaluate(
+        self,
+        model: Any,
+        name: str | None = None,
+        features: Features | None = None,
+        *,
+        seed: int | None = None,
+        track: bool = True,
+        random_split: bool = False,
+    ) -> "Result":
+        """Fit a fresh model on each fold and score its predictions, as a run in MLflow.
+
+        `model` is any fit/predict object, a factory of one, or a registered name. `features` is "planes",
+        another registered name, or a function of a part and its points; by default the model's `features`,
+        else "planes". `random_split` also measures how far a split by random rows would flatter the model.
+        """
+        from isfbench.benchmark.harness import evaluate
+
+        return evaluate(self, model, name, features, seed, track, random_split)
+
+    def score(
+        self, predictions: PathLike | pd.DataFrame, name: str | None = None, *, track: bool = True
+    ) -> "Result":
+        """Score predictions that were made elsewhere. The result counts as self-reported."""
+        from isfbench.benchmark.harness import score
+
+        return score(self, predictions, name, track)
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """An anonymous number for the held-out group of each row."""
+        return pd.factorize(self._units.categories.map(self._split.groups.get))[0][self._units.codes]
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return self.dataset.columns(self.dataset.table.targets).to_numpy()
+
+    @cached_property
+    def tested(self) -> Tested:
+        settings, units = self.dataset.settings, self._units
+        cell, pairs = pd.factorize(
+            self.dataset.setting_of_row.astype(np.int64) * len(units.categories) + units.codes
+        )
+        setting, unit = pairs // len(units.categories), units.categories[pairs % len(units.categories)]
+        count = np.bincount(cell)
+        totals = np.column_stack([np.bincount(cell, target) for target in self.labels.T])
+        fold, outside, mean = np.full(len(pairs), -1), np.zeros(len(pairs), dtype=bool), np.zeros_like(totals)
+        for number, stored in enumerate(self._split.folds):
+            train, test = unit.isin(stored.train), unit.isin(stored.test)
+            fold[test], mean[test] = number, totals[train].sum(axis=0) / count[train].sum()
+            outside[test] = outside_range(settings.iloc[setting[train]], settings.iloc[setting[test]])
+        name = settings[self.dataset.table.keys[0]].to_numpy()[setting]
+        group = unit.map(self._split.groups.get)
+        cells = pd.DataFrame(
+            {"name": name, "group": group, "fold": fold, "outside_range": outside, "count": count}
+        )
+        kept = fold >= 0
+        rows = np.flatnonzero(kept[cell])
+        renumbered = (np.cumsum(kept) - 1)[cell[rows]]
+        return Tested(rows, self.labels[rows], renumbered, cells[kept].reset_index(drop=True), mean[kept])
+
+    @cached_property
+    def keys(self) -> pd.DataFrame:
+        """The IDs of the tested rows; the first column is categorical."""
+        first, *others = self.dataset.table.keys
+        rows = self.tested.rows
+        names = pd.Categorical.from_codes(self.dataset.setting_of_row[rows], self.dataset.settings[first])
+        return pd.DataFrame(
+            {first: names} | {key: self.dataset.columns([key])[key].to_numpy()[rows] for key in others}
+        )
+
+    @cached_property
+    def _units(self) -> pd.Categorical:
+        if self._split.unit == "zone":
+            return read_zones(self.dataset.folder).array
+        return pd.Categorical.from_codes(self.dataset.setting_of_row, self.dataset.settings[self._split.unit])

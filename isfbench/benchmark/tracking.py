@@ -1,0 +1,193 @@
+"""Runs in MLflow: at `MLFLOW_TRACKING_URI`, else in `mlflow.db` in the working folder."""
+
+import logging
+import math
+import os
+import re
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock
+
+from isfbench.benchmark.submissions import write_submission
+from isfbench.errors import IsfbenchError
+
+if TYPE_CHECKING:
+    from isfbench.benchmark.result import Result
+    from isfbench.schema.result import ResultRecord
+
+EXPERIMENT = "isfbench"
+SUBMISSION = "submission"  # the artifact folder that holds a run's predictions
+QUIET_MLFLOW = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+
+
+def _mlflow() -> Any:
+    for name, value in QUIET_MLFLOW.items():
+        os.environ.setdefault(name, value)
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")  # its own 7 wait for minutes
+    import mlflow
+
+    for chatty in ("mlflow.store.db.utils", "alembic"):
+        logging.getLogger(chatty).setLevel(logging.WARNING)
+    return mlflow
+
+
+def tracking_uri() -> str:
+    mlflow = _mlflow()
+    uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else "sqlite:///mlflow.db"
+    return f"sqlite:///{store.as_posix()}" if (store := local_store(uri)) else uri
+
+
+def local_store(uri: str) -> Path | None:
+    return Path(uri.removeprefix("sqlite:///")).resolve() if uri.startswith("sqlite:///") else None
+
+
+def client() -> Any:
+    return _connect()[0]
+
+
+def _connect() -> tuple[Any, str]:
+    """A client, and the ID of our experiment."""
+    uri = tracking_uri()
+    store = local_store(uri)
+    if store:
+        store.parent.mkdir(parents=True, exist_ok=True)
+    # Two processes that create the store, or the experiment, at once would crash.
+    with FileLock(f"{store}.lock") if store else nullcontext(), _reporting_failures():
+        if store and not store.exists():
+            _create_store(store)
+        connected = _mlflow().MlflowClient(uri)
+        if not (experiment := connected.get_experiment_by_name(EXPERIMENT)):
+            try:
+                connected.create_experiment(EXPERIMENT, (store.parent / "mlruns").as_uri() if store else None)
+            except _mlflow().MlflowException as error:
+                if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                    raise
+            experiment = connected.get_experiment_by_name(EXPERIMENT)
+    return connected, experiment.experiment_id
+
+
+def _create_store(store: Path) -> None:
+    """MLflow cannot open a store whose creation was cut short, so it is made aside and moved in."""
+    with tempfile.TemporaryDirectory(dir=store.parent, prefix=".mlflow-") as scratch:
+        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+        fresh = Path(scratch, store.name)
+        SqlAlchemyStore(f"sqlite:///{fresh.as_posix()}", (store.parent / "mlruns").as_uri()).engine.dispose()
+        fresh.replace(store)
+
+
+@contextmanager
+def _reporting_failures() -> Iterator[None]:
+    from sqlalchemy.exc import SQLAlchemyError
+
+    try:
+        yield
+    except (_mlflow().MlflowException, SQLAlchemyError) as error:
+        raise IsfbenchError(f"the MLflow store failed: {str(error)[:400]}") from error
+
+
+@dataclass(frozen=True)
+class Run:
+    client: Any
+    experiment_id: str
+    id: str
+
+    def log(
+        self,
+        parameters: Mapping[str, object],
+        metrics: Mapping[str, Any],
+        curves: Mapping[str, Sequence[float]] | None = None,
+    ) -> None:
+        entities, now = _mlflow().entities, int(time.time() * 1000)
+        series = {name: [value] for name, value in metrics.items() if not isinstance(value, str)} | dict(
+            curves or {}
+        )
+        points = [
+            entities.Metric(_key(name), float(value), now, step)
+            for name, values in series.items()
+            for step, value in enumerate(values)
+            if math.isfinite(value)
+        ]
+        texts = {_key(name): str(value)[:500] for name, value in parameters.items()}
+        self.client.log_batch(self.id, points, [entities.Param(*item) for item in texts.items()])
+
+    def log_result(self, result: "Result") -> None:
+        result.run_id = self.id
+        self.log({}, result.metrics | result.interval_ends)
+        with tempfile.TemporaryDirectory() as scratch:
+            write_submission(result, Path(scratch))
+            self.client.log_artifacts(self.id, scratch, SUBMISSION)
+
+
+@contextmanager
+def tracked(name: str, tags: Mapping[str, str], parent: Run | None = None) -> Iterator[Run]:
+    """A run that ends as FINISHED only if the block does."""
+    connected, experiment_id = (parent.client, parent.experiment_id) if parent else _connect()
+    tags = dict(tags) | ({"mlflow.parentRunId": parent.id} if parent else {})
+    with _reporting_failures():
+        run = Run(
+            connected,
+            experiment_id,
+            connected.create_run(experiment_id, tags=tags, run_name=name).info.run_id,
+        )
+        try:
+            yield run
+        except BaseException as error:
+            connected.set_tag(run.id, "error", f"{type(error).__name__}: {error}"[:500])
+            connected.set_terminated(run.id, "FAILED" if isinstance(error, Exception) else "KILLED")
+            raise
+        connected.set_terminated(run.id)
+
+
+@contextmanager
+def result_run(record: "ResultRecord") -> Iterator[Run]:
+    tags = record.model_dump(
+        include={"dataset", "dataset_version", "content_hash", "provenance", "task", "origin"}
+    )
+    with tracked(
+        record.name, tags | {f"version.{name}": value for name, value in record.versions.items()}
+    ) as run:
+        described = record.model_dump(include={"task", "model", "features", "seed"}, exclude_none=True)
+        run.log(described | {f"model.{name}": value for name, value in record.parameters.items()}, {})
+        entities = _mlflow().entities
+        data = entities.Dataset(record.dataset, record.content_hash[:32], "isfbench", record.dataset_version)
+        run.client.log_inputs(run.id, [entities.DatasetInput(data, [])])
+        yield run
+
+
+def result_runs(content_hash: str) -> list[Any]:
+    """The runs of models on one dataset version, the newest first."""
+    if (store := local_store(tracking_uri())) and not store.exists():
+        return []
+    connected, experiment_id = _connect()
+    runs, token = [], None
+    with _reporting_failures():
+        while True:
+            page = connected.search_runs(
+                [experiment_id], f"tags.content_hash = '{content_hash}'", page_token=token
+            )
+            runs += [run for run in page if "task" in run.data.tags]
+            if not (token := page.token):
+                return runs
+
+
+@contextmanager
+def submission_of(run: Any) -> Iterator[Path]:
+    """The folder with a run's predictions."""
+    store = local_store(tracking_uri())
+    # Beside the store first: MLflow keeps absolute paths, which a moved folder outdates.
+    if store and (folder := store.parent / "mlruns" / run.info.run_id / "artifacts" / SUBMISSION).is_dir():
+        yield folder
+        return
+    with tempfile.TemporaryDirectory() as scratch, _reporting_failures():
+        yield Path(client().download_artifacts(run.info.run_id, SUBMISSION, scratch))
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[^\w .-]", "_", name)[:250]

@@ -1,0 +1,87 @@
+"""Commands that make and describe releases."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from isfbench.cli.output import AsJson, Scheduler, print_facts
+
+if TYPE_CHECKING:
+    from isfbench.schema.manifest import Manifest
+
+Release = Annotated[Path, typer.Argument(help="The release folder.")]
+
+
+def fetch(
+    name: Annotated[
+        str, typer.Argument(help="db4isf, spif-liverpool, simulated-isf or simulated-line-heating.")
+    ],
+    folder: Annotated[Path, typer.Argument(help="The source folder to write.")],
+    origin: Annotated[
+        Path | None, typer.Option("--from", help="Take the files from this copy on disk.")
+    ] = None,
+    full: Annotated[bool, typer.Option("--full", help="Simulate the paper's number of points.")] = False,
+    seed: Annotated[int | None, typer.Option(min=0, help="Seed of a simulation; 0 by default.")] = None,
+) -> None:
+    """Download or simulate a named source."""
+    from isfbench.workflows.named_sources import fetch
+
+    fetch(name, folder, origin=origin, full=full, seed=seed)
+    print(f"Wrote the source {name} to {folder}")
+
+
+def build(
+    source: Annotated[Path, typer.Argument(help="The source folder.")],
+    release: Release,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Validate a source folder and write its release."""
+    from isfbench.parallel import cluster
+    from isfbench.release.build import build
+
+    with cluster(scheduler):
+        manifest = build(source, release)
+    print_facts(_facts(release, manifest), as_json)
+
+
+def verify(release: Release, as_json: AsJson = False) -> None:
+    """Check a release's checksums, tables and splits."""
+    from isfbench.release.verify import verify
+
+    manifest = verify(release)
+    about = manifest.model_dump(include={"name", "version", "provenance", "content_hash"})
+    print_facts({"verified": True, **about, "files": len(manifest.files), "rows": manifest.rows}, as_json)
+
+
+def info(
+    release: Annotated[str, typer.Argument(help="A release folder, or org/name.")], as_json: AsJson = False
+) -> None:
+    """Say what a release holds, and which tasks it offers."""
+    from isfbench.benchmark.dataset import load
+
+    dataset = load(release)
+    print_facts(_facts(dataset.folder, dataset.manifest), as_json)
+
+
+def _facts(folder: Path, manifest: "Manifest") -> dict[str, Any]:
+    import pandas as pd
+
+    from isfbench.release.manifest import EXPERIMENTS
+    from isfbench.schema.tables import MAIN_TABLES
+    from isfbench.workflows.db4isf import paper_counts
+
+    facts = manifest.model_dump(include={"name", "version", "provenance", "kind", "licence", "content_hash"})
+    facts[MAIN_TABLES[manifest.kind].name] = manifest.rows
+    if manifest.kind == "forming":
+        experiments = pd.read_parquet(folder / EXPERIMENTS)
+        facts |= {
+            "points_without_a_measurement": manifest.unmeasured_count,
+            "experiments": len(experiments),
+            "experiments_with_points": int((experiments["point_count"] > 0).sum()),
+            "geometries": len(manifest.parts),
+        }
+        if counts := paper_counts(manifest, experiments):
+            facts["beside_the_paper"] = counts
+    return facts | {"tasks": list(manifest.tasks), "tasks_not_supported": manifest.refused_tasks}

@@ -1,0 +1,184 @@
+"""Commands that make results: here, or from predictions made elsewhere."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from isfbench.cli.output import AsJson, Data, Scheduler, Seed, TaskName, print_facts, print_json, print_table
+from isfbench.errors import IsfbenchError, TaskError
+
+if TYPE_CHECKING:
+    from isfbench.benchmark.dataset import Dataset
+    from isfbench.benchmark.result import Result
+
+FeatureName = Annotated[
+    str | None, typer.Option(help="planes, another registered name, or module:attribute.")
+]
+
+
+def run(
+    names: Annotated[list[str], typer.Argument(help="Registered models or studies, or module:attribute.")],
+    data: Data,
+    task: TaskName = None,
+    features: FeatureName = None,
+    seed: Seed = 0,
+    seeds: Annotated[int, typer.Option(min=1, help="Repeat each model with this many seeds.")] = 1,
+    random_split: Annotated[
+        bool, typer.Option("--random-split", help="Show how far a random split flatters.")
+    ] = False,
+    log_model: Annotated[
+        bool, typer.Option("--log-model", help="Keep a fitted model for `predict --run`.")
+    ] = False,
+    options: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A study's option.")
+    ] = None,
+    html: Annotated[Path | None, typer.Option(help="Write the studies' page here too.")] = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Evaluate models on a task, or run studies; each is tracked in MLflow."""
+    from isfbench.benchmark.dataset import load
+    from isfbench.benchmark.registry import registered, resolve
+    from isfbench.parallel import cluster
+
+    studies = [name for name in names if name in registered("studies")]
+    try:
+        models = {name: resolve("models", name) for name in names if name not in studies}
+    except TaskError as error:
+        raise TaskError(f"{error}. The studies are {', '.join(registered('studies'))}") from None
+    if (options or html) and not studies:
+        raise IsfbenchError("--set and --html are for studies, and none was named")
+    dataset, reports = load(data), []
+    chosen = dataset.task(task) if models else None
+    with cluster(scheduler):
+        if studies:
+            reports += _run_studies(dataset, studies, {"seed": seed, **_parsed(options or [])}, html, as_json)
+        for name, model in models.items():
+            assert chosen is not None
+            try:
+                results = [
+                    chosen.evaluate(model, name, features, seed=one, random_split=random_split)
+                    for one in range(seed, seed + seeds)
+                ]
+            except IsfbenchError:
+                raise
+            except Exception as error:
+                raise TaskError(f"{name} failed, and its run is marked so: {_described(error)}") from error
+            if log_model:
+                from isfbench.workflows.logged_model import log_model as log
+
+                log(dataset, model, features=features, seed=seed, run_id=str(results[0].run_id))
+            reports.append(_report(results, as_json))
+    if as_json:
+        print_json(reports)
+
+
+def export(
+    out: Annotated[Path, typer.Argument(help="The folder to write.")],
+    data: Data,
+    task: TaskName = None,
+    features: FeatureName = None,
+    suffix: Annotated[Literal["csv", "parquet"], typer.Option("--format")] = "csv",
+) -> None:
+    """Write a task's features, folds and a predictions template for other tools."""
+    from isfbench.benchmark.dataset import load
+    from isfbench.benchmark.export import export
+
+    chosen = load(data).task(task)
+    print(
+        f"Wrote {chosen.name} on {chosen.dataset.label} to {export(chosen, out, features or 'planes', suffix)}"
+    )
+
+
+def score(
+    file: Annotated[Path, typer.Argument(help="Predictions keyed by ID: CSV, XLSX or Parquet.")],
+    data: Data,
+    task: TaskName = None,
+    name: Annotated[str | None, typer.Option(help="The entry's name; by default the file's.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score predictions made elsewhere, as a self-reported run."""
+    from isfbench.benchmark.dataset import load
+
+    report = _report([load(data).task(task).score(file, name)], as_json)
+    if as_json:
+        print_json(report)
+
+
+def _report(results: list["Result"], as_json: bool) -> dict[str, Any]:
+    """The first seed's result, with the spread over all of them."""
+    import pandas as pd
+
+    first = results[0]
+    report = first.summary()
+    table = pd.DataFrame(
+        {"metric": list(first.metrics), "value": pd.Series(list(first.metrics.values()), dtype=object)}
+    )
+    for side, heading in enumerate(("95% low", "95% high")):
+        table[heading] = table["metric"].map({name: ends[side] for name, ends in first.intervals.items()})
+    if len(results) > 1:
+        spread = (
+            pd.DataFrame([one.metrics for one in results])
+            .select_dtypes("number")
+            .agg(["mean", "std", "min", "max"])
+        )
+        report |= {"seeds": [one.record.seed for one in results], "spread": spread.to_dict()}
+        table = table.join(spread.T.add_suffix(f" of {len(results)} seeds"), on="metric")
+    if not as_json:
+        print_table(table, f"{first.name}: {first.task.name} on {first.task.dataset.label}")
+        print_facts({"note": first.note, "run": first.run_id}, as_json)
+        print()
+    return report
+
+
+def _run_studies(
+    dataset: "Dataset", names: list[str], options: dict[str, Any], html: Path | None, as_json: bool
+) -> list[dict[str, Any]]:
+    from isfbench.benchmark.page import render_page
+    from isfbench.benchmark.studies import run_study
+    from isfbench.files import refuse_overwrite, staged_file
+
+    if html:
+        refuse_overwrite(html)
+    found = {name: run_study(dataset, name, **options) for name in names}
+    if html:
+        with staged_file(html) as path:
+            path.write_bytes(render_page(dataset.label, [(dataset.manifest, one) for one in found.values()]))
+    for findings in [] if as_json else found.values():
+        print(f"{findings.title}: {dataset.label}", *findings.paragraphs, sep="\n\n", end="\n\n")
+        for caption, table in findings.tables.items():
+            print_table(table, f"{caption} ({dataset.manifest.provenance} data)")
+        print(f"The figures are in {html or 'the run (isfbench ui); --html FILE writes them as a page'}.")
+    return [
+        {
+            "name": name,
+            "provenance": dataset.manifest.provenance,
+            "metrics": one.metrics,
+            "paragraphs": one.paragraphs,
+        }
+        | {"tables": {caption: table.to_dict("records") for caption, table in one.tables.items()}}
+        for name, one in found.items()
+    ]
+
+
+def _parsed(options: list[str]) -> dict[str, Any]:
+    """`k=150,1000` is a list of numbers; what is no JSON is a word."""
+    import json
+
+    parsed = {}
+    for key, equals, text in (option.partition("=") for option in options):
+        if not equals:
+            raise IsfbenchError(f"--set takes KEY=VALUE, not {key!r}")
+        try:
+            parsed[key] = json.loads(f"[{text}]" if "," in text else text.lower())
+        except ValueError:
+            parsed[key] = text
+    return parsed
+
+
+def _described(error: Exception) -> str:
+    import traceback
+
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"

@@ -1,0 +1,20 @@
+"""Values as people read them."""
+
+import re
+from typing import Any
+
+
+def cell_text(value: Any) -> str:
+    if value is None or value != value:
+        return "-"
+    if isinstance(value, list | tuple):
+        return ", ".join(map(cell_text, value)) or "-"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 10_000 <= abs(value) < 1e12 else f"{value:.4g}"
+    # Control characters in someone's text must not steer the terminal.
+    return f"{value:,}" if type(value) is int else re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", str(value))
+
+
+def slug(text: str) -> str:
+    """A file name made from any text."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:60].strip("-") or "unnamed"
