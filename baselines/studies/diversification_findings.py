@@ -1,0 +1,118 @@
+"""The diversification study's words, tables and figure, all computed from its fits."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy import stats
+
+from isfbench import Findings
+from isfbench.errors import examples
+from isfbench.plots import new_figure
+
+FIRST, DIVERSIFIED, BOTH = "first", "diversified", "both"
+ARMS = {FIRST: "the first series", DIVERSIFIED: "the diversified series", BOTH: "half of each"}
+LEAST_FAMILIES = 3
+
+
+def findings(
+    fits: pd.DataFrame, series: str, is_diversified: pd.Series, left_out: list[str], provenance: str
+) -> Findings:
+    """`fits` has a row per held-out family, draw and arm; `is_diversified` a value per held-out family."""
+    errors = fits.pivot(index=["family", "draw"], columns="arm", values="rmse_mm")
+    changes = pd.DataFrame({arm: _change(errors[arm] - errors[FIRST]) for arm in (DIVERSIFIED, BOTH)}).T
+    paragraphs = [
+        *(_verdict(arm, errors, changes.loc[arm], provenance) for arm in changes.index),
+        _method(fits, series),
+        _limits(fits, is_diversified, left_out, provenance),
+    ]
+    metrics = {f"{arm}_rmse_mm": float(errors[arm].mean()) for arm in ARMS}
+    metrics |= {f"{arm}_{name}": float(value) for (arm, name), value in changes.stack().dropna().items()}
+    by_family = errors.groupby("family")
+    families = by_family.mean()[list(ARMS)].rename(columns=lambda arm: f"RMSE, {ARMS[arm]} (mm)")
+    families["Experiments in each arm"] = fits.groupby("family")["experiments"].first()
+    headers = ["Change in RMSE (mm)", "95% from", "95% to", "SD over families", "SD over draws", "Families better"]
+    paired = changes.astype({"families_better": int}).set_axis(headers, axis=1).rename(ARMS)
+    return Findings(
+        "Does a diversified series help?",
+        paragraphs,
+        tables={
+            "Paired with training on the first series": paired.reset_index(names="Trained on"),
+            "Each held-out family, as the mean over draws": families.rename_axis(columns=None).reset_index(
+                names="Family"
+            ),
+        },
+        figures={"Error on each held-out family; a dot is a draw": _figure(errors)},
+        metrics=metrics,
+    )
+
+
+def _change(differences: pd.Series) -> dict[str, float]:
+    """Draws share their test points, so the interval counts families and not draws."""
+    by_family = differences.groupby("family")
+    means = by_family.mean()
+    half = stats.t.ppf(0.975, len(means) - 1) * means.sem() if len(means) >= LEAST_FAMILIES else np.nan
+    return {
+        "change_mm": means.mean(),
+        "change_mm_low": means.mean() - half,
+        "change_mm_high": means.mean() + half,
+        "family_sd_mm": means.std(),
+        "draw_sd_mm": np.sqrt(by_family.var().mean()),
+        "families_better": (means < 0).sum(),
+    }
+
+
+def _verdict(arm: str, errors: pd.DataFrame, change: pd.Series, provenance: str) -> str:
+    low, high = change["change_mm_low"], change["change_mm_high"]
+    outcome = "better than" if high < 0 else "worse than" if low > 0 else "neither clearly better nor worse than"
+    interval = f"95% interval {low:+.3f} to {high:+.3f}" if np.isfinite(low) else "too few families for an interval"
+    return (
+        f"On this {provenance} data, training on {ARMS[arm]} predicts an unseen family {outcome} training on "
+        f"{ARMS[FIRST]}: an RMSE of {errors[arm].mean():.3f} against {errors[FIRST].mean():.3f} mm, a change of "
+        f"{change['change_mm']:+.3f} mm ({interval}). It is lower for {change['families_better']:.0f} of "
+        f"{len(errors.groupby('family'))} held-out families."
+    )
+
+
+def _method(fits: pd.DataFrame, series: str) -> str:
+    families = fits.groupby("arm")["families"]
+    return (
+        f"The diversified series is {series}, and the first is all the rest. With one geometry family held out, "
+        f"each of {fits['draw'].nunique()} draws gives every arm the same number of experiments "
+        f"({_span(fits['experiments'])}) and of points ({_span(fits['points'])}). These come from "
+        f"{_span(families.get_group(FIRST))} of the families in the first series and "
+        f"{_span(families.get_group(DIVERSIFIED))} in the diversified. One small boosting model learns from the "
+        "surface representation and the process parameters, and all arms are scored on the same points. The "
+        "interval is Student's t over the families; these share training data, so take it as a rough guide."
+    )
+
+
+def _limits(fits: pd.DataFrame, is_diversified: pd.Series, left_out: list[str], provenance: str) -> str:
+    outside = fits.groupby("arm")["outside_range"].mean()
+    text = (
+        f"Of the {len(is_diversified)} held-out families, {is_diversified.sum()} belong to the diversified series "
+        "alone. Parts of one series may resemble each other, which favours that series."
+    )
+    if left_out:
+        text += f" Holding out {examples(left_out)} would leave a series fewer than 2 experiments."
+    text += (
+        f" Settings can differ along with shapes: {outside[FIRST]:.0%} of the tested experiments lie outside the "
+        f"first arm's range of process parameters, and {outside[DIVERSIFIED]:.0%} outside the diversified arm's."
+    )
+    if provenance == "simulated":
+        text += " The release is simulated: this shows the method at work, and is no evidence on real forming."
+    return text
+
+
+def _span(values: pd.Series) -> str:
+    return f"{values.min():,}" if values.nunique() == 1 else f"{values.min():,} to {values.max():,}"
+
+
+def _figure(errors: pd.DataFrame) -> Figure:
+    figure, (axes,) = new_figure(size=(7.5, 3.8))
+    place, families = pd.factorize(errors.index.get_level_values("family"))
+    for shift, (arm, label) in zip((-0.2, 0, 0.2), ARMS.items(), strict=True):
+        axes.scatter(place + shift, errors[arm], s=18, alpha=0.7, label=label)
+    axes.set_xticks(range(len(families)), families, rotation=20, ha="right")
+    axes.set(ylabel="RMSE (mm)", ylim=(0, 1.1 * errors.max(axis=None) or 1))
+    figure.legend(title="Trained on", loc="outside right upper")
+    return figure

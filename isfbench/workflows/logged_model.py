@@ -1,0 +1,158 @@
+"""A model fitted to a whole release, and kept in an MLflow run with no pickle (see docs/predict.md)."""
+
+import json
+import tempfile
+from collections.abc import Collection
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal, Self
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+
+from isfbench.benchmark import models, tracking
+from isfbench.benchmark.dataset import Dataset
+from isfbench.benchmark.features import Features, chosen_features, feature_name, feature_table
+from isfbench.benchmark.registry import registered, resolve
+from isfbench.errors import IntegrityError, IsfbenchError, TaskError
+from isfbench.progress import announce
+from isfbench.schema.base import Provenance, Sha256, Strict, refuse_newer_format, validated
+from isfbench.schema.experiment import ProcessParameters
+from isfbench.schema.source import Representation
+from isfbench.workflows.coverage_flag import PARAMETERS, reference_windows
+
+FOLDER, MODEL, RECORD, WINDOWS = "model", "model.skops", "isfbench.json", "windows.npy"
+# Beyond scikit-learn's estimators and NumPy's arrays, which skops trusts by itself.
+TRUSTED = (
+    "isfbench.baselines.thinned.Thinned",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.tree._tree.Tree",
+)
+
+
+class Training(Strict):
+    """What a model was fitted to."""
+
+    format_version: Literal[1] = 1
+    model: str
+    features: str
+    dataset: str
+    dataset_version: str
+    content_hash: Sha256
+    provenance: Provenance
+    representation: Representation | None
+    experiments: list[ProcessParameters]
+
+    @classmethod
+    def of(cls, dataset: Dataset, model: Any, features: Features | None) -> Self:
+        manifest, fresh = dataset.manifest, models.fresh_models(model, 1)[0]
+        settings = dataset.settings[PARAMETERS] if manifest.representation else pd.DataFrame()
+        return cls(
+            model=model if isinstance(model, str) else type(fresh).__name__,
+            features=feature_name(fresh, features),
+            dataset=manifest.name,
+            dataset_version=manifest.version,
+            content_hash=manifest.content_hash,
+            provenance=manifest.provenance,
+            representation=manifest.representation,
+            experiments=settings.astype(object).where(settings.notna(), None).to_dict("records"),
+        )
+
+    @property
+    def settings(self) -> pd.DataFrame:
+        return pd.DataFrame([experiment.model_dump() for experiment in self.experiments])
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    model: Any
+    features: Features
+    windows: np.ndarray  # (n, 75): the shapes that it has seen; none for line heating
+
+
+def fit_to_all(dataset: Dataset, model: Any, features: Features | None, seed: int | None) -> Fitted:
+    fresh = models.fresh_models(model, 1, seed)[0]
+    features = chosen_features(fresh, features)
+    groups = dataset.task().groups if dataset.manifest.hub_task else dataset.setting_of_row
+    announce(f"Fitting to all {dataset.manifest.rows:,} {dataset.table.name} of {dataset.label}")
+    windows = reference_windows(dataset.planes) if dataset.manifest.representation else np.empty((0, 0))
+    labels = dataset.columns(dataset.table.targets).to_numpy()
+    models.fit(fresh, feature_table(dataset, features), labels, groups)
+    return Fitted(fresh, features, windows)
+
+
+def log_model(
+    dataset: Dataset, model: Any, *, features: Features | None = None, seed: int | None = None, run_id: str
+) -> None:
+    """Fit `model` to all rows, and add it to the MLflow run as the artifact `model`, in the skops format."""
+    import skops.io
+
+    training, client = Training.of(dataset, model, features), tracking.client()
+    _require_importable(training.features, chosen_features(models.fresh_models(model, 1)[0], features))
+    with tracking._reporting_failures(), tempfile.TemporaryDirectory() as scratch:
+        import mlflow.sklearn
+
+        if client.list_artifacts(run_id, FOLDER):
+            raise IsfbenchError(f"run {run_id} already holds a model; log this one to a new run")
+        fitted, folder = fit_to_all(dataset, model, features, seed), Path(scratch, FOLDER)
+        try:
+            own_types = skops.io.get_untrusted_types(data=skops.io.dumps(fitted.model))
+        except TypeError as error:
+            raise TaskError(f"{training.model} cannot be saved without pickle: {error}") from error
+        mlflow.sklearn.save_model(
+            fitted.model,
+            folder,
+            serialization_format="skops",
+            skops_trusted_types=own_types,
+            pip_requirements=[f"{name}=={version(name)}" for name in ("isfbench", "scikit-learn", "skops")],
+            metadata=training.model_dump(include={"dataset", "dataset_version", "provenance", "features"}),
+        )
+        (folder / RECORD).write_text(training.model_dump_json(exclude_none=False), encoding="utf-8")
+        np.save(folder / WINDOWS, fitted.windows, allow_pickle=False)
+        client.log_artifacts(run_id, folder, FOLDER)
+
+
+def load_model(run_id: str, trust: Collection[str] = ()) -> tuple[Training, Fitted]:
+    """The model that `log_model` put into a run. `trust` names further types, or a feature function.
+
+    MLflow's own loader is not used: it lets the files say which types to trust, and whether to unpickle.
+    """
+    import skops.io
+
+    with tracking.artifact(run_id, FOLDER) as folder:
+        if not all((folder / name).is_file() for name in (MODEL, RECORD, WINDOWS)):
+            raise IsfbenchError(f"run {run_id} holds no model for predict; log one with `run --log-model`")
+        try:
+            record = json.loads((folder / RECORD).read_bytes())
+            windows = np.load(folder / WINDOWS, allow_pickle=False)
+            needed = skops.io.get_untrusted_types(file=folder / MODEL)
+        except (ValueError, EOFError, KeyError, BadZipFile) as error:
+            raise IntegrityError(f"the model of run {run_id} is damaged: {error}") from error
+        refuse_newer_format(record, f"run {run_id}")
+        training = validated(Training, record, f"{RECORD} of run {run_id}")
+        known_features = training.features in ("planes", *registered("features"))
+        asked = [*needed, *([] if known_features else [training.features])]
+        if untrusted := [name for name in asked if name not in (*TRUSTED, *trust)]:
+            raise IsfbenchError(
+                f"the model of run {run_id} would run code from {', '.join(untrusted)}; "
+                "if you know that code, name each with --trust"
+            )
+        try:
+            with working_folder_importable():
+                model = skops.io.load(folder / MODEL, trusted=needed)
+        except (ImportError, AttributeError) as error:
+            raise IsfbenchError(f"the model of run {run_id} needs code that is not here: {error}") from error
+    return training, Fitted(model, training.features, windows)
+
+
+def _require_importable(name: str, features: Features) -> None:
+    if not isinstance(features, str) and (
+        name.startswith("__main__:") or "<" in name or resolve("features", name) is not features
+    ):
+        raise TaskError(
+            f"a logged model keeps only the name of its features, and {name} cannot be imported later; "
+            "make them a function at the top level of a module"
+        )
