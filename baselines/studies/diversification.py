@@ -14,7 +14,13 @@ from .forming_database import count_option, require_forming
 QUICK, FULL = (5, 3, 120), (10, 8, 400)
 MOST_TEST_POINTS = 20_000
 # Small, since it is fitted many times; the same for every arm, and not tuned.
-LEARNER = {"max_iter": 60, "learning_rate": 0.15, "max_leaf_nodes": 15, "max_bins": 63, "early_stopping": False}
+LEARNER = {
+    "max_iter": 60,
+    "learning_rate": 0.15,
+    "max_leaf_nodes": 15,
+    "max_bins": 63,
+    "early_stopping": False,
+}
 
 
 def study(
@@ -41,7 +47,9 @@ def study(
 
     planes, labels = dataset.planes, dataset.points["deviation_mm"].to_numpy()
     recorded = dataset.settings[list(dataset.table.parameters)].dropna(axis=1)
-    settings = pd.get_dummies(recorded).to_numpy(np.float32) if recorded.shape[1] else np.empty((len(plan), 0))
+    settings = (
+        pd.get_dummies(recorded).to_numpy(np.float32) if recorded.shape[1] else np.empty((len(plan), 0))
+    )
 
     def table(rows: np.ndarray) -> np.ndarray:
         return np.column_stack([planes[rows], settings[dataset.setting_of_row[rows]]])
@@ -72,7 +80,9 @@ def study(
     for (family, arm), rows in pd.DataFrame(fits).groupby(["family", "arm"], sort=False):
         described = {"family": family, "arm": arm, "experiments": rows["experiments"].iloc[0]}
         errors = rows["rmse_mm"]
-        result.trials.append(Trial(f"{family}-{arm}", described, {"rmse_mm": errors.mean()}, {"draw_rmse_mm": [*errors]}))
+        result.trials.append(
+            Trial(f"{family}-{arm}", described, {"rmse_mm": errors.mean()}, {"draw_rmse_mm": [*errors]})
+        )
     return result
 
 
@@ -93,7 +103,12 @@ def _plan(dataset: Dataset, series: str | None) -> tuple[pd.DataFrame, str]:
     # The task's groups join declared families that hold near copies of each other.
     groups = dataset.task("unseen-geometry").groups[start]
     family = settings["geometry_family"].groupby(groups).transform("first")
-    columns = {"family": family, "diversified": diversified, "start": start, "points": settings["point_count"]}
+    columns = {
+        "family": family,
+        "diversified": diversified,
+        "start": start,
+        "points": settings["point_count"],
+    }
     return pd.DataFrame(columns), series
 
 
@@ -103,7 +118,9 @@ def _fewest_left(plan: pd.DataFrame, family: str) -> int:
 
 
 def _arms(plan: pd.DataFrame, count: int, random: np.random.Generator) -> dict[str, pd.DataFrame]:
-    first, later = (plan[plan["diversified"] == side].sample(count, random_state=random) for side in (False, True))
+    first, later = (
+        plan[plan["diversified"] == side].sample(count, random_state=random) for side in (False, True)
+    )
     half = count // 2
     return {FIRST: first, DIVERSIFIED: later, BOTH: pd.concat([first.iloc[half:], later.iloc[:half]])}
 
@@ -111,5 +128,7 @@ def _arms(plan: pd.DataFrame, count: int, random: np.random.Generator) -> dict[s
 def _points(experiments: pd.DataFrame, count: int, random: np.random.Generator) -> np.ndarray:
     """`count` random rows, shared as evenly among the experiments as their sizes allow."""
     turns = np.concatenate([random.permutation(size) for size in experiments["points"]])
-    rows = np.concatenate([start + np.arange(size) for start, size in experiments[["start", "points"]].to_numpy()])
+    rows = np.concatenate(
+        [start + np.arange(size) for start, size in experiments[["start", "points"]].to_numpy()]
+    )
     return np.sort(rows[np.argsort(turns, kind="stable")[:count]])

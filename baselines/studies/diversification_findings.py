@@ -30,7 +30,14 @@ def findings(
     by_family = errors.groupby("family")
     families = by_family.mean()[list(ARMS)].rename(columns=lambda arm: f"RMSE, {ARMS[arm]} (mm)")
     families["Experiments in each arm"] = fits.groupby("family")["experiments"].first()
-    headers = ["Change in RMSE (mm)", "95% from", "95% to", "SD over families", "SD over draws", "Families better"]
+    headers = [
+        "Change in RMSE (mm)",
+        "95% from",
+        "95% to",
+        "SD over families",
+        "SD over draws",
+        "Families better",
+    ]
     paired = changes.astype({"families_better": int}).set_axis(headers, axis=1).rename(ARMS)
     return Findings(
         "Does a diversified series help?",
@@ -63,8 +70,12 @@ def _change(differences: pd.Series) -> dict[str, float]:
 
 def _verdict(arm: str, errors: pd.DataFrame, change: pd.Series, provenance: str) -> str:
     low, high = change["change_mm_low"], change["change_mm_high"]
-    outcome = "better than" if high < 0 else "worse than" if low > 0 else "neither clearly better nor worse than"
-    interval = f"95% interval {low:+.3f} to {high:+.3f}" if np.isfinite(low) else "too few families for an interval"
+    outcome = (
+        "better than" if high < 0 else "worse than" if low > 0 else "neither clearly better nor worse than"
+    )
+    interval = (
+        f"95% interval {low:+.3f} to {high:+.3f}" if np.isfinite(low) else "too few families for an interval"
+    )
     return (
         f"On this {provenance} data, training on {ARMS[arm]} predicts an unseen family {outcome} training on "
         f"{ARMS[FIRST]}: an RMSE of {errors[arm].mean():.3f} against {errors[FIRST].mean():.3f} mm, a change of "
@@ -99,7 +110,9 @@ def _limits(fits: pd.DataFrame, is_diversified: pd.Series, left_out: list[str], 
         f"first arm's range of process parameters, and {outside[DIVERSIFIED]:.0%} outside the diversified arm's."
     )
     if provenance == "simulated":
-        text += " The release is simulated: this shows the method at work, and is no evidence on real forming."
+        text += (
+            " The release is simulated: this shows the method at work, and is no evidence on real forming."
+        )
     return text
 
 

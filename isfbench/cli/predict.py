@@ -11,13 +11,19 @@ from isfbench.cli.output import AsJson, print_facts, print_json
 def predict(
     part: Annotated[Path, typer.Argument(help="The target: a mesh, a STEP file or an x, y, z table.")],
     out: Annotated[Path, typer.Argument(help="A new folder for the table and the map.")],
-    data: Annotated[str | None, typer.Option(help="The release to learn from: a folder, or org/name.")] = None,
+    data: Annotated[
+        str | None, typer.Option(help="The release to learn from: a folder, or org/name.")
+    ] = None,
     model: Annotated[
         str | None, typer.Option(help="With --data: a registered model or module:attribute; else best.")
     ] = None,
-    features: Annotated[str | None, typer.Option(help="With --data: features other than the model's.")] = None,
+    features: Annotated[
+        str | None, typer.Option(help="With --data: features other than the model's.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="With --data: the model's seed.")] = None,
-    run: Annotated[str | None, typer.Option(metavar="ID", help="An MLflow run made with --log-model.")] = None,
+    run: Annotated[
+        str | None, typer.Option(metavar="ID", help="An MLflow run made with --log-model.")
+    ] = None,
     trust: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="With --run: a further type or function to load.")
     ] = None,
@@ -26,11 +32,14 @@ def predict(
         str | None, typer.Option(help="contact (usual for tables), tip (usual for G-code) or centre.")
     ] = None,
     spacing_mm: Annotated[
-        float | None, typer.Option(help="Between points: 2 on contours; a toolpath stays as it is unless given.")
+        float | None,
+        typer.Option(help="Between points: 2 on contours; a toolpath stays as it is unless given."),
     ] = None,
     step_depth_mm: Annotated[float | None, typer.Option(help="Depth between two contours.")] = None,
     support_force_n: Annotated[float | None, typer.Option(help="Force of the supporting tool.")] = None,
-    support_angle_ratio: Annotated[float | None, typer.Option(help="Supporting over wall angle, 0 to 1.")] = None,
+    support_angle_ratio: Annotated[
+        float | None, typer.Option(help="Supporting over wall angle, 0 to 1.")
+    ] = None,
     wall_angle_deg: Annotated[float | None, typer.Option(help="Nominal wall angle.")] = None,
     tool_radius_mm: Annotated[float | None, typer.Option(help="Radius of the forming tool.")] = None,
     sheet_thickness_mm: Annotated[float | None, typer.Option(help="Thickness of the blank.")] = None,

@@ -2,7 +2,8 @@
 
 import json
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -97,6 +98,7 @@ def log_model(
 
         if client.list_artifacts(run_id, FOLDER):
             raise IsfbenchError(f"run {run_id} already holds a model; log this one to a new run")
+        training = training.model_copy(update={"model": client.get_run(run_id).info.run_name})
         fitted, folder = fit_to_all(dataset, model, features, seed), Path(scratch, FOLDER)
         try:
             own_types = skops.io.get_untrusted_types(data=skops.io.dumps(fitted.model))
@@ -122,7 +124,7 @@ def load_model(run_id: str, trust: Collection[str] = ()) -> tuple[Training, Fitt
     """
     import skops.io
 
-    with tracking.artifact(run_id, FOLDER) as folder:
+    with _model_folder(run_id) as folder:
         if not all((folder / name).is_file() for name in (MODEL, RECORD, WINDOWS)):
             raise IsfbenchError(f"run {run_id} holds no model for predict; log one with `run --log-model`")
         try:
@@ -140,12 +142,29 @@ def load_model(run_id: str, trust: Collection[str] = ()) -> tuple[Training, Fitt
                 f"the model of run {run_id} would run code from {', '.join(untrusted)}; "
                 "if you know that code, name each with --trust"
             )
-        try:
-            with working_folder_importable():
-                model = skops.io.load(folder / MODEL, trusted=needed)
-        except (ImportError, AttributeError) as error:
-            raise IsfbenchError(f"the model of run {run_id} needs code that is not here: {error}") from error
+        for name in needed:
+            # Finds a module in the working folder, as `run` did, and says which one is missing.
+            resolve("models", ":".join(name.rsplit(".", 1)))
+        model = skops.io.load(folder / MODEL, trusted=needed)
     return training, Fitted(model, training.features, windows)
+
+
+@contextmanager
+def _model_folder(run_id: str) -> Iterator[Path]:
+    """The run's artifact `model`, or an empty folder."""
+    store = tracking.local_store(tracking.tracking_uri())
+    if store and not store.exists():
+        raise IsfbenchError(f"there is no run {run_id}, since there is no MLflow store at {store}")
+    client = tracking.client()
+    with tracking._reporting_failures(), tempfile.TemporaryDirectory() as scratch:
+        run_id = client.get_run(run_id).info.run_id
+        # Beside the store first: MLflow keeps absolute paths, which a moved folder outdates.
+        if store and (folder := store.parent / "mlruns" / run_id / "artifacts" / FOLDER).is_dir():
+            yield folder
+        elif client.list_artifacts(run_id, FOLDER):
+            yield Path(client.download_artifacts(run_id, FOLDER, scratch))
+        else:
+            yield Path(scratch)
 
 
 def _require_importable(name: str, features: Features) -> None:

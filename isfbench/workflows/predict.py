@@ -88,12 +88,18 @@ def predict(
     # Last, so that a fault in the input does not wait for the fit.
     fitted = fitted or fit_to_all(dataset, model, features, seed)
 
-    planes = part_features("planes", part, points, representation)
-    shape = planes if fitted.features == "planes" else part_features(fitted.features, part, points, representation)
+    shape = planes = part_features("planes", part, points, representation)
+    if fitted.features != "planes":
+        # A release fits its planes to exact headings, and other features to the stored ones.
+        stored = points.astype(dict.fromkeys(NORMAL + HEADING, np.float32))
+        shape = part_features(fitted.features, part, stored, representation)
     process = parameter_table(known, pd.DataFrame([settings])).iloc[0]
     deviation = models.predict(fitted.model, shape.assign(**process))[:, 0]
     distance = coverage_flag.shape_distance(planes.to_numpy(), fitted.windows, representation)
-    limit, uncovered = coverage_flag.covered_within_mm(representation), coverage_flag.uncovered_settings(known, settings)
+    limit, uncovered = (
+        coverage_flag.covered_within_mm(representation),
+        coverage_flag.uncovered_settings(known, settings),
+    )
     table = points[POSITION].assign(
         prediction_mm=deviation,
         flagged=(distance > limit) | bool(uncovered),
@@ -136,8 +142,8 @@ def _contacts(
 
 
 def _described(part: Part, contacts: np.ndarray, ordered: bool, frame: Frame) -> pd.DataFrame:
-    """The columns that a release has for its points, in the same precision."""
+    """The columns that a release has for its points."""
     heading, against = headings(part, contacts, ordered, frame)
-    directions = np.column_stack([part.normals(contacts), heading]).astype(np.float32)
+    directions = np.column_stack([part.normals(contacts), heading])
     columns = dict(zip(POSITION + NORMAL + HEADING, (*contacts.T, *directions.T), strict=True))
     return pd.DataFrame(columns | {"reversed": against})
