@@ -5,10 +5,10 @@ import os
 import tempfile
 from pathlib import Path
 
-from isfbench.baselines.studies.forming_database import in_initial_series
 from threadpoolctl import threadpool_info
 
 import isfbench
+from isfbench.baselines.studies.forming_database import in_initial_series
 from isfbench.release.build import build
 from isfbench.workflows.simulators.isf import simulate_isf
 

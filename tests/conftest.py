@@ -1,15 +1,19 @@
 """Settings and fixtures that all tests share."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 os.environ.update(
     HF_HUB_OFFLINE="1", HF_HUB_DISABLE_XET="1", HF_HUB_DISABLE_TELEMETRY="1", HF_UPDATE_DOWNLOAD_COUNTS="0"
 )
+# Tests run side by side, one to a core, where OpenMP's and BLAS's waiting threads only get in the way.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +23,41 @@ def outside_data():
     if not folder.is_dir():
         pytest.skip("the real files are not beside this checkout, in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """MLflow takes seconds to make a store, and a copy takes none."""
+    from isfbench.benchmark.tracking import create_store
+
+    create_store(store := tmp_path_factory.mktemp("store") / "mlflow.db")
+    return store
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch, empty_store):
+    """The test's folder as the working folder, with an MLflow store that has no runs."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    shutil.copy(empty_store, tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def cli(workspace, monkeypatch, capsys):
+    """Run a command in this process, which saves the imports; gives its `code`, `stdout` and `stderr`."""
+    from isfbench.cli.main import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["isfbench", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        (stdout, stderr), code = capsys.readouterr(), ended.value.code or 0
+        message, code = (code, 1) if isinstance(code, str) else ("", code)
+        return SimpleNamespace(code=code, stdout=stdout, stderr=stderr + message)
+
+    return run
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from isfbench.files import PathLike, staged_folder
 def export(
     task: Task, out: PathLike, features: Features = "planes", suffix: Literal["csv", "parquet"] = "csv"
 ) -> Path:
-    """Write `data` (IDs, features, labels), `folds` (each row's role in each) and a `predictions` template."""
+    """Write `data` (IDs, features, labels), `folds` (each row's roles) and a `predictions` template."""
     dataset = task.dataset
     with staged_folder(out) as folder:
         keys, roles = dataset.columns(dataset.table.keys), {}

@@ -38,7 +38,7 @@ class Leaderboard:
 
     @property
     def note(self) -> str:
-        ties = "An entry ties with the best of its rank unless the interval of their paired difference excludes 0."
+        ties = "An entry ties with the best of its rank while their paired difference may be 0."
         return f"{interval_note(self.task.tested.cells['group'].nunique())} {ties}"
 
     def entries(self) -> list[dict[str, Any]]:
@@ -118,7 +118,7 @@ class Leaderboard:
 def leaderboard(
     dataset: Dataset, task: str | None = None, submissions: Iterable[PathLike] = ()
 ) -> Leaderboard:
-    """Rank the tracked runs and the submissions in these folders; by default on the strictest task that has any."""
+    """Rank the tracked runs and these folders' submissions; by default on the strictest task with any."""
     content_hash = dataset.manifest.content_hash
     runs, handed_in, unranked = tracking.result_runs(content_hash), {}, []
     for folder in (found for one in submissions for found in find_submissions(Path(one))):

@@ -130,7 +130,7 @@ class Scores:
 
 
 def interval(resampled: np.ndarray, groups: int) -> tuple[float, float] | None:
-    """The 95% percentile interval, widened by Student's t: plain percentiles are too narrow for few groups."""
+    """The 95% percentile interval, widened by Student's t: plain ones are too narrow for few groups."""
     if groups < LEAST_GROUPS or not np.isfinite(resampled).all():
         return None
     tail = special.ndtr(np.sqrt(groups / (groups - 1)) * special.stdtrit(groups - 1, 0.025))

@@ -24,7 +24,8 @@ class Result:
 
     def __repr__(self) -> str:
         ranking = self.scores.ranking
-        return f"<Result {self.name}: {ranking} {self.metrics[ranking]:.4g}, {self.task.name}, {self.task.dataset.label}>"
+        where = f"{self.task.name} on {self.task.dataset.label}"
+        return f"<Result {self.name}: {ranking} {self.metrics[ranking]:.4g}, {where}>"
 
     @property
     def name(self) -> str:
@@ -63,7 +64,7 @@ class Result:
 
     @property
     def details(self) -> pd.DataFrame:
-        """The predictions with their labels, group and fold, and whether they lie outside the training range."""
+        """The predictions with label, group and fold, and whether they are outside the trained range."""
         tested = self.task.tested
         cells = tested.cells[["group", "fold", "outside_range"]].take(tested.cell).reset_index(drop=True)
         labels = pd.DataFrame(tested.labels, columns=self.task.dataset.table.targets)

@@ -18,7 +18,7 @@ from isfbench.wording import slug
 
 
 def run_study(dataset: Dataset, name: str, **options: Any) -> Findings:
-    """Run a registered study. Its page, tables and figures become the run's artifacts, its trials nested runs."""
+    """Run a registered study. Its page, tables and figures become artifacts, its trials nested runs."""
     study: Callable[..., Findings] = resolve("studies", name)
     known = list(inspect.signature(study).parameters)[1:]
     if unknown := sorted(set(options) - set(known)):

@@ -41,8 +41,9 @@ def read_submission(folder: Path, task: Task) -> Result:
     record, manifest = read_record(folder), task.dataset.manifest
     if (record.content_hash, record.task) != (manifest.content_hash, task.name):
         raise SubmissionError(
-            f"{folder} is for another dataset or task: {record.task} on {record.dataset} {record.dataset_version} "
-            f"({record.content_hash[:12]}), not {task.name} on {task.dataset.label} ({manifest.content_hash[:12]})"
+            f"{folder} is for another dataset or task: {record.task} on {record.dataset} "
+            f"{record.dataset_version} ({record.content_hash[:12]}), "
+            f"not {task.name} on {task.dataset.label} ({manifest.content_hash[:12]})"
         )
     if sha256(path := checked(inside(folder, PREDICTIONS))) != record.predictions_sha256:
         raise SubmissionError(f"{path} has been changed since it was submitted (wrong checksum)")

@@ -60,7 +60,7 @@ def _connect() -> tuple[Any, str]:
     # Two processes that create the store, or the experiment, at once would crash.
     with FileLock(f"{store}.lock") if store else nullcontext(), _reporting_failures():
         if store and not store.exists():
-            _create_store(store)
+            create_store(store)
         connected = _mlflow().MlflowClient(uri)
         if not (experiment := connected.get_experiment_by_name(EXPERIMENT)):
             try:
@@ -72,7 +72,7 @@ def _connect() -> tuple[Any, str]:
     return connected, experiment.experiment_id
 
 
-def _create_store(store: Path) -> None:
+def create_store(store: Path) -> None:
     """MLflow cannot open a store whose creation was cut short, so it is made aside and moved in."""
     with tempfile.TemporaryDirectory(dir=store.parent, prefix=".mlflow-") as scratch:
         from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore

@@ -86,9 +86,8 @@ def export(
     from isfbench.benchmark.export import export
 
     chosen = load(data).task(task)
-    print(
-        f"Wrote {chosen.name} on {chosen.dataset.label} to {export(chosen, out, features or 'planes', suffix)}"
-    )
+    export(chosen, out, features or "planes", suffix)
+    print(f"Wrote {chosen.name} on {chosen.dataset.label} to {out}")
 
 
 def score(

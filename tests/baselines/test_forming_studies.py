@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 import shapes
-from isfbench.baselines.studies import candidate_search, clustering
-from isfbench.baselines.studies.surface_figures import patch_corners
 from sklearn.metrics import silhouette_score
 
 import isfbench
 from isfbench import IsfbenchError, Part
+from isfbench.baselines.studies import candidate_search, clustering
+from isfbench.baselines.studies.surface_figures import patch_corners
 from isfbench.diversity import Embedding, cluster, generate_candidates
 from isfbench.geometry.contours import contour_path
 from isfbench.plots import png
