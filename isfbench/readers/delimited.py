@@ -78,14 +78,22 @@ def _block(
     cells = re.sub(rb'"[^"]*"', b"", data[:100_000].splitlines()[0]).count(separator.encode()) + 1
     if cells < width or len(marks) > 1:
         return None
-    spare = range(width, cells)
+    parsed = partial(_parsed, separator=separator, columns=columns, spare=range(width, cells), mark=marks)
+    values = parsed(data)
+    if values is not None and np.isnan(values[:, 0]).any():
+        # To pyarrow, a spreadsheet's empty row is a row of NaN.
+        values = parsed(re.sub(rb'[\r\n][%s"]+(?![^\r\n])' % separator.encode(), b"", data))
+    return values
+
+
+def _parsed(data: bytes, separator: str, columns: list[int], spare: range, mark: str) -> np.ndarray | None:
     types = {f"f{at}": pa.float64() for at in columns} | {f"f{at}": pa.null() for at in spare}
     try:
         table = arrow_csv.read_csv(
             pa.py_buffer(data),
             arrow_csv.ReadOptions(autogenerate_column_names=True),
             arrow_csv.ParseOptions(delimiter=separator),
-            arrow_csv.ConvertOptions(column_types=types, include_columns=list(types), decimal_point=marks),
+            arrow_csv.ConvertOptions(column_types=types, include_columns=list(types), decimal_point=mark),
         )
     except pa.ArrowException:
         return None

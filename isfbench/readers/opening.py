@@ -11,7 +11,7 @@ from isfbench import limits
 from isfbench.errors import Fault, IsfbenchError, ReadError
 from isfbench.files import PathLike
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # as editors, Excel and Windows save; the first that fits is taken
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # as editors, Excel and Windows save
 
 
 def refusal(file: object, cause: str, row: int | None = None, column: object = None) -> ReadError:
@@ -40,12 +40,13 @@ def occurrences(path: Path, *patterns: bytes) -> int:
 
 
 def read_text(path: Path) -> str:
-    readings = charset_normalizer.from_path(
-        path, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    if not readings:
+    # The library is shown no sample to rate: a table holds too few words, and "Δz" would lose to "Î”z".
+    reading = charset_normalizer.from_path(
+        path, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if reading is None:
         raise refusal(path, "not a text file; save it as UTF-8 text")
-    return str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding)))
+    return str(reading)
 
 
 @contextmanager

@@ -35,6 +35,7 @@ def read_numbers(
 ) -> np.ndarray:
     """The columns `names` (out of x, y, z, deviation) in mm: (n, len(names)), with NaN for blanks.
 
+    A row of NaN keeps its place; an empty line, or one of separators alone, is no row.
     `mapping` gives, for any of `names`, the lab's header or a position counted from 1. `unit` is that of
     columns whose header states none.
     """
@@ -44,8 +45,6 @@ def read_numbers(
     values = layout.sheet.block(layout.first_row, places, layout.width, layout.decimal_marks)
     if values is None or np.isinf(values).any():
         values = _row_by_row(layout)
-    if len(names) > 1 and np.isnan(values[:, 0]).any():
-        values = values[~np.isnan(values).all(axis=1)]
     limits.POINTS.check(len(values), path)
     values *= factors
     return values

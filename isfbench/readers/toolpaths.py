@@ -39,6 +39,7 @@ def read_toolpath(
         points = points[~_in_the_air(points, starts)]
     else:
         points = read_numbers(path, XYZ, mapping, unit=unit)
+        points = points[~np.isnan(points).all(axis=1)]  # how MATLAB marks a break in a line
         if (gaps := np.argwhere(np.isnan(points))).size:
             raise refusal(
                 path, f"point {gaps[0, 0] + 1} has no {XYZ[gaps[0, 1]]}; complete or remove its row"
