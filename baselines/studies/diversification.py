@@ -32,7 +32,7 @@ def study(
     experiments: int | str | None = None,
     draws: int | str | None = None,
 ) -> Findings:
-    """Hold out each family, and train on equally many `experiments` from `series`, from the rest and from both."""
+    """Hold out each family, and train on equally many `experiments` of `series`, the rest and both."""
     require_forming(dataset, "diversification")
     most_families, usual_draws, most_points = QUICK if quick else FULL
     draws = count_option(usual_draws if draws is None else draws, "draws", 2)

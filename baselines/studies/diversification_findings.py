@@ -22,8 +22,8 @@ def findings(
     changes = pd.DataFrame({arm: _change(errors[arm] - errors[FIRST]) for arm in (DIVERSIFIED, BOTH)}).T
     paragraphs = [
         *(_verdict(arm, errors, changes.loc[arm], provenance) for arm in changes.index),
-        _method(fits, series),
         _limits(fits, is_diversified, left_out, provenance),
+        _method(fits, series),
     ]
     metrics = {f"{arm}_rmse_mm": float(errors[arm].mean()) for arm in ARMS}
     metrics |= {f"{arm}_{name}": float(value) for (arm, name), value in changes.stack().dropna().items()}
@@ -70,49 +70,47 @@ def _change(differences: pd.Series) -> dict[str, float]:
 
 def _verdict(arm: str, errors: pd.DataFrame, change: pd.Series, provenance: str) -> str:
     low, high = change["change_mm_low"], change["change_mm_high"]
-    outcome = (
-        "better than" if high < 0 else "worse than" if low > 0 else "neither clearly better nor worse than"
-    )
-    interval = (
-        f"95% interval {low:+.3f} to {high:+.3f}" if np.isfinite(low) else "too few families for an interval"
-    )
+    unclear = "neither clearly better nor worse"
+    outcome = "better" if high < 0 else "worse" if low > 0 else unclear
+    interval = f"95% interval {low:+.3f} to {high:+.3f}"
     return (
-        f"On this {provenance} data, training on {ARMS[arm]} predicts an unseen family {outcome} training on "
-        f"{ARMS[FIRST]}: an RMSE of {errors[arm].mean():.3f} against {errors[FIRST].mean():.3f} mm, a change of "
-        f"{change['change_mm']:+.3f} mm ({interval}). It is lower for {change['families_better']:.0f} of "
-        f"{len(errors.groupby('family'))} held-out families."
+        f"On this {provenance} data, training on {ARMS[arm]} predicts an unseen family {outcome} than "
+        f"training on {ARMS[FIRST]}: an RMSE of {errors[arm].mean():.3f} against "
+        f"{errors[FIRST].mean():.3f} mm, a change of {change['change_mm']:+.3f} mm "
+        f"({interval if np.isfinite(low) else 'too few families for an interval'}). It is lower for "
+        f"{change['families_better']:.0f} of {len(errors.groupby('family'))} held-out families."
     )
 
 
 def _method(fits: pd.DataFrame, series: str) -> str:
     families = fits.groupby("arm")["families"]
     return (
-        f"The diversified series is {series}, and the first is all the rest. With one geometry family held out, "
-        f"each of {fits['draw'].nunique()} draws gives every arm the same number of experiments "
+        f"The diversified series is {series}, and the first is all the rest. With one geometry family held "
+        f"out, each of {fits['draw'].nunique()} draws gives every arm the same number of experiments "
         f"({_span(fits['experiments'])}) and of points ({_span(fits['points'])}). These come from "
         f"{_span(families.get_group(FIRST))} of the families in the first series and "
-        f"{_span(families.get_group(DIVERSIFIED))} in the diversified. One small boosting model learns from the "
-        "surface representation and the process parameters, and all arms are scored on the same points. The "
-        "interval is Student's t over the families; these share training data, so take it as a rough guide."
+        f"{_span(families.get_group(DIVERSIFIED))} in the diversified. One small boosting model learns from "
+        "the surface representation and the process parameters, and all arms are scored on the same points. "
+        "The interval is Student's t over the families; these share training data, so it is a rough guide."
     )
 
 
 def _limits(fits: pd.DataFrame, is_diversified: pd.Series, left_out: list[str], provenance: str) -> str:
     outside = fits.groupby("arm")["outside_range"].mean()
     text = (
-        f"Of the {len(is_diversified)} held-out families, {is_diversified.sum()} belong to the diversified series "
-        "alone. Parts of one series may resemble each other, which favours that series."
+        f"Of the {len(is_diversified)} held-out families, {is_diversified.sum()} belong to the diversified "
+        "series alone. Parts of one series may resemble each other, which favours that series"
     )
+    text += ": here, such likeness cannot be told from a gain by diversity." if is_diversified.all() else "."
     if left_out:
         text += f" Holding out {examples(left_out)} would leave a series fewer than 2 experiments."
     text += (
-        f" Settings can differ along with shapes: {outside[FIRST]:.0%} of the tested experiments lie outside the "
-        f"first arm's range of process parameters, and {outside[DIVERSIFIED]:.0%} outside the diversified arm's."
+        f" Settings can differ along with shapes: {outside[FIRST]:.0%} of the tested experiments lie outside "
+        f"the first arm's range of process parameters, and {outside[DIVERSIFIED]:.0%} outside the "
+        "diversified arm's."
     )
     if provenance == "simulated":
-        text += (
-            " The release is simulated: this shows the method at work, and is no evidence on real forming."
-        )
+        text += " The release is simulated: this shows the method at work, and is no evidence on real parts."
     return text
 
 

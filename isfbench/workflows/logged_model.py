@@ -157,7 +157,14 @@ def _model_folder(run_id: str) -> Iterator[Path]:
         raise IsfbenchError(f"there is no run {run_id}, since there is no MLflow store at {store}")
     client = tracking.client()
     with tracking._reporting_failures(), tempfile.TemporaryDirectory() as scratch:
-        run_id = client.get_run(run_id).info.run_id
+        from mlflow import MlflowException
+
+        try:
+            run_id = client.get_run(run_id).info.run_id
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+                raise
+            raise IsfbenchError(f"there is no run {run_id} in {store or 'the MLflow store'}") from None
         # Beside the store first: MLflow keeps absolute paths, which a moved folder outdates.
         if store and (folder := store.parent / "mlruns" / run_id / "artifacts" / FOLDER).is_dir():
             yield folder
