@@ -17,6 +17,8 @@ from .similitude import SimilitudeProcess
 class PaperNetwork(RegressorMixin, BaseEstimator):
     """The 12-8-4 network: of several starts, the one with the lowest error on 15% of the training cases."""
 
+    data_kind = "line-heating"
+
     def __init__(self, starts: int = 4, epochs: int = 500, random_state: int = 0) -> None:
         self.starts = starts
         self.epochs = epochs

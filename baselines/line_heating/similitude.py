@@ -28,6 +28,8 @@ _CASES_KEPT = 2_000
 class SimilitudeProcess(RegressorMixin, BaseEstimator):
     """One process per component, with intervals widened until they hold for thicknesses left out."""
 
+    data_kind = "line-heating"
+
     def __init__(self, random_state: int = 0) -> None:
         self.random_state = random_state
 

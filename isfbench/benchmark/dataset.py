@@ -79,12 +79,12 @@ class Dataset:
 
     @property
     def points(self) -> pd.DataFrame:
-        self._require("forming")
+        self.require("forming")
         return self.rows
 
     @property
     def cases(self) -> pd.DataFrame:
-        self._require("line-heating")
+        self.require("line-heating")
         return self.rows
 
     @cached_property
@@ -93,7 +93,7 @@ class Dataset:
 
     @property
     def representation(self) -> Representation:
-        self._require("forming")
+        self.require("forming")
         assert self.manifest.representation is not None
         return self.manifest.representation
 
@@ -138,11 +138,11 @@ class Dataset:
 
     @cached_property
     def _experiments(self) -> pd.DataFrame:
-        self._require("forming")
+        self.require("forming")
         self._refuse_changed_files()
         return pq.ParquetFile(self.folder / EXPERIMENTS).read().to_pandas()
 
-    def _require(self, kind: str) -> None:
+    def require(self, kind: str) -> None:
         if self.manifest.kind != kind:
             raise TaskError(
                 f"this needs {kind} data, and {self.manifest.name} holds {self.manifest.kind} data"

@@ -39,6 +39,7 @@ def evaluate(
     folds = task.folds()
     fresh = models.fresh_models(model, len(folds), seed)
     features, kind = chosen_features(fresh[0], features), type(fresh[0])
+    task.dataset.require(getattr(fresh[0], "data_kind", task.dataset.manifest.kind))
     record = _record(
         task,
         name=name or (model if isinstance(model, str) else kind.__name__),
@@ -95,7 +96,7 @@ def _cross_predict(
 def _fit_and_predict(
     model: Any, train: pd.DataFrame, labels: np.ndarray, groups: np.ndarray, test: pd.DataFrame
 ) -> tuple[np.ndarray, float, float]:
-    start = time.perf_counter()
+    model, start = models.per_target(model) if labels.shape[1] > 1 else model, time.perf_counter()
     models.fit(model, train, labels, groups)
     fitted = time.perf_counter()
     predicted = models.predict(model, test, labels.shape[1])

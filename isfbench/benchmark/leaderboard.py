@@ -152,7 +152,7 @@ def _tracked_results(task: Task, runs: Sequence[Any], unranked: list[dict[str, s
             )
             continue
         try:
-            with tracking.submission_of(run) as folder:
+            with tracking.artifact(run.info.run_id, tracking.SUBMISSION) as folder:
                 results.append(read_submission(folder, task))
             results[-1].run_id = run.info.run_id
         except (IsfbenchError, OSError) as error:

@@ -33,6 +33,18 @@ def fresh_models(model: Any, count: int, seed: int | None = None) -> list[Any]:
     return models
 
 
+def per_target(model: Any) -> Any:
+    """A scikit-learn model that takes one target only, as one model for each; any other as it is."""
+    from sklearn.multioutput import MultiOutputRegressor
+    from sklearn.pipeline import Pipeline
+    from sklearn.utils import get_tags
+
+    last = model[-1] if isinstance(model, Pipeline) else model
+    # The tags of searches and of users' own classes say "one target" whether it is so or not.
+    tags_hold = type(last).__module__.startswith("sklearn.") and not hasattr(last, "cv")
+    return MultiOutputRegressor(model) if tags_hold and not get_tags(last).target_tags.multi_output else model
+
+
 def fit(model: Any, features: pd.DataFrame, labels: np.ndarray, groups: np.ndarray) -> None:
     """`labels` is (n,) or (n, targets); a single target reaches the model as (n,)."""
     searches_by_group = "Group" in type(getattr(model, "cv", None)).__name__
@@ -64,7 +76,15 @@ def _takes(function: Any, name: str) -> bool:
 
 
 def _learners(model: Any) -> set[int]:
-    """The identity of the model and of the estimators and networks in it, which a factory may be reusing."""
-    inner = model.get_params() if hasattr(model, "get_params") else {}
-    held = [model, *inner.values(), *getattr(model, "__dict__", {}).values()]
-    return {id(one) for one in held if hasattr(one, "fit") or hasattr(one, "state_dict")}
+    """The identity of the model and of the estimators and networks in it, which a factory may reuse."""
+    learners, seen, waiting = set(), set(), [model]
+    while waiting:
+        if id(one := waiting.pop()) in seen or isinstance(one, type):
+            continue
+        seen.add(id(one))
+        if isinstance(one, list | tuple | dict):
+            waiting += one.values() if isinstance(one, dict) else one
+        elif hasattr(one, "fit") or hasattr(one, "state_dict"):
+            learners.add(id(one))
+            waiting += getattr(one, "__dict__", {}).values()
+    return learners

@@ -4,10 +4,11 @@ import logging
 import math
 import os
 import re
+import sqlite3
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,13 +24,19 @@ if TYPE_CHECKING:
 
 EXPERIMENT = "isfbench"
 SUBMISSION = "submission"  # the artifact folder that holds a run's predictions
-QUIET_MLFLOW = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+BESIDE_STORE = "artifacts_beside_store"  # tags an experiment whose files move with the store
+QUIET_MLFLOW = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",  # its own 7 wait for minutes
+}
 
 
 def _mlflow() -> Any:
     for name, value in QUIET_MLFLOW.items():
         os.environ.setdefault(name, value)
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")  # its own 7 wait for minutes
     import mlflow
 
     for chatty in ("mlflow.store.db.utils", "alembic"):
@@ -64,12 +71,28 @@ def _connect() -> tuple[Any, str]:
         connected = _mlflow().MlflowClient(uri)
         if not (experiment := connected.get_experiment_by_name(EXPERIMENT)):
             try:
-                connected.create_experiment(EXPERIMENT, (store.parent / "mlruns").as_uri() if store else None)
+                place = ((store.parent / "mlruns").as_uri(), {BESIDE_STORE: "true"}) if store else ()
+                connected.create_experiment(EXPERIMENT, *place)
             except _mlflow().MlflowException as error:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":
                     raise
             experiment = connected.get_experiment_by_name(EXPERIMENT)
+        if store and BESIDE_STORE in experiment.tags:
+            _follow_move(store, experiment)
     return connected, experiment.experiment_id
+
+
+def _follow_move(store: Path, experiment: Any) -> None:
+    """MLflow keeps artifacts' absolute paths and has no call to change them, so a moved folder needs SQL."""
+    folder = store.parent / "mlruns"
+    if experiment.artifact_location == folder.as_uri():
+        return
+    moved = [(path.as_uri(), path.parent.name) for path in folder.glob("*/artifacts")]
+    with closing(sqlite3.connect(store)) as database, database:
+        database.executemany("UPDATE runs SET artifact_uri = ? WHERE run_uuid = ?", moved)
+        database.execute(
+            "UPDATE experiments SET artifact_location = ? WHERE name = ?", (folder.as_uri(), EXPERIMENT)
+        )
 
 
 def create_store(store: Path) -> None:
@@ -88,7 +111,7 @@ def _reporting_failures() -> Iterator[None]:
 
     try:
         yield
-    except (_mlflow().MlflowException, SQLAlchemyError) as error:
+    except (_mlflow().MlflowException, SQLAlchemyError, sqlite3.Error) as error:
         raise IsfbenchError(f"the MLflow store failed: {str(error)[:400]}") from error
 
 
@@ -178,15 +201,10 @@ def result_runs(content_hash: str) -> list[Any]:
 
 
 @contextmanager
-def submission_of(run: Any) -> Iterator[Path]:
-    """The folder with a run's predictions."""
-    store = local_store(tracking_uri())
-    # Beside the store first: MLflow keeps absolute paths, which a moved folder outdates.
-    if store and (folder := store.parent / "mlruns" / run.info.run_id / "artifacts" / SUBMISSION).is_dir():
-        yield folder
-        return
+def artifact(run_id: str, name: str) -> Iterator[Path]:
+    """A passing copy of a run's file or folder."""
     with tempfile.TemporaryDirectory() as scratch, _reporting_failures():
-        yield Path(client().download_artifacts(run.info.run_id, SUBMISSION, scratch))
+        yield Path(client().download_artifacts(run_id, name, scratch))
 
 
 def _key(name: str) -> str:

@@ -177,7 +177,11 @@ def _parsed(options: list[str]) -> dict[str, Any]:
 
 
 def _described(error: Exception) -> str:
+    """The error in a line, with the last place in the user's own folder that it passed."""
+    import textwrap
     import traceback
 
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
+    places = traceback.extract_tb(error.__traceback__)
+    place = next((one for one in reversed(places) if Path(one.filename).parent == Path.cwd()), places[-1])
+    text = textwrap.shorten(f"{type(error).__name__}: {error}", 400)
+    return f"{text} ({place.filename}, line {place.lineno})"

@@ -42,7 +42,7 @@ def settings_for(dataset: "Dataset", seed: int) -> dict[str, Any]:
             f"Parts designed with seed {seed} to fill the gaps of {about.name} {about.version}, "
             f"which holds {about.provenance} data."
         ),
-        "representation": about.representation.model_dump(),
+        "representation": dataset.representation.model_dump(),
         "defaults": usual | {"series": "extension", "scan": "scans/{experiment_id}.stl"},
     }
 

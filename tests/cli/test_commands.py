@@ -1,0 +1,102 @@
+"""The commands, as a user chains them."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+pytest_plugins = ["small_releases"]
+
+MY_MODELS = """
+from sklearn.ensemble import ExtraTreesRegressor
+
+def make_model():
+    return ExtraTreesRegressor(3)
+
+class Broken:
+    def fit(self, X, y):
+        raise KeyError("thickness")
+
+    def predict(self, X):
+        pass
+"""
+
+
+@pytest.fixture
+def my_models(workspace, monkeypatch):
+    (workspace / "my_models.py").write_text(MY_MODELS)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    sys.modules.pop("my_models", None)
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys; from isfbench.cli.main import app; app(['--help'], standalone_mode=False); print(*sys.modules)"
+    printed = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout
+    assert "leaderboard" in printed
+    assert not {"numpy", "pandas", "pyarrow", "pydantic", "mlflow", "numba", "sklearn"} & set(printed.split())
+
+
+def test_from_a_run_to_a_checked_submission(cli, bowls, my_models):
+    data = ("--data", bowls)
+    mean, mine = json.loads(cli("run", "mean", "my_models:make_model", *data, "--seeds", 2, "--json").stdout)
+    assert (mean["task"], mean["provenance"], mine["seeds"]) == ("unseen-geometry", "simulated", [0, 1])
+    assert mean["spread"]["rmse_mm"]["std"] == 0 < mine["spread"]["rmse_mm"]["std"]
+
+    compared = json.loads(cli("compare", "mean", mine["run_id"], *data, "--json").stdout)
+    expected = mean["metrics"]["group_rmse_mm"] - mine["metrics"]["group_rmse_mm"]
+    assert compared["difference"] == pytest.approx(expected)
+
+    folder = Path(cli("submit", "mean", "submissions", *data).stdout.strip())
+    (checked,) = json.loads(cli("check", "submissions", *data, "--json").stdout)
+    assert checked["metrics"]["rmse_mm"] == mean["metrics"]["rmse_mm"]
+    (folder / "submission.json").write_text("{")
+    refused = cli("check", "submissions", *data)
+    assert (
+        refused.code == 1 and "damaged" in refused.stdout and "1 of 1 submissions refused" in refused.stderr
+    )
+
+
+@pytest.mark.parametrize(("release", "metric"), [("bowls", "rmse_mm"), ("plates", "relative_rmse")])
+def test_export_and_score(cli, request, release, metric):
+    data = ("--data", request.getfixturevalue(release))
+    assert cli("export", "folds", *data).code == 0
+    assert "not a finite number" in cli("score", "folds/predictions.csv", *data).stderr
+    template = pd.read_csv("folds/predictions.csv")
+    template.fillna(0).to_csv("zero.csv", index=False)
+    scored = json.loads(cli("score", "zero.csv", *data, "--json").stdout)
+    assert scored["origin"] == "self-reported" and scored["metrics"][metric] > 1
+    assert "self-reported" in cli("leaderboard", *data).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("run rigde", "'rigde' is none of the models"),
+        ("run no_such_module:make", "cannot import no_such_module:make"),
+        ("run my_models:Broken", "failed, and its run is marked so: KeyError: 'thickness' ("),
+        ("run mean --task transfer", "cannot support the task transfer"),
+        ("run mean --features nothing", "'nothing' is none of the features"),
+        ("run heating-network", "line-heating"),
+        ("run clustering --set colour=red", "has no option colour"),
+        ("run clustering --set k=many", "k must be"),
+        ("score nowhere.csv", "nowhere.csv"),
+        ("compare a b", "no result"),
+        ("check nowhere", "no folder of submissions"),
+    ],
+)
+def test_bad_input_ends_in_one_message(cli, bowls, my_models, arguments, cause):
+    ended = cli(*arguments.split(), "--data", bowls)
+    assert ended.code == 1 and cause in ended.stderr and ended.stdout == ""
+
+
+def test_info_and_verify(cli, bowls):
+    facts = json.loads(cli("info", bowls, "--json").stdout)
+    assert (facts["points"], facts["experiments"], facts["provenance"]) == (240, 4, "simulated")
+    assert json.loads(cli("verify", bowls, "--json").stdout)["content_hash"] == facts["content_hash"]
+    assert "run `isfbench build`" in cli("info", bowls.parent / "source").stderr
