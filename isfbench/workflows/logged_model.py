@@ -2,8 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -76,11 +75,13 @@ class Fitted:
 
 def fit_to_all(dataset: Dataset, model: Any, features: Features | None, seed: int | None) -> Fitted:
     fresh = models.fresh_models(model, 1, seed)[0]
+    dataset.require(getattr(fresh, "data_kind", dataset.manifest.kind))
     features = chosen_features(fresh, features)
     groups = dataset.task().groups if dataset.manifest.hub_task else dataset.setting_of_row
     announce(f"Fitting to all {dataset.manifest.rows:,} {dataset.table.name} of {dataset.label}")
     windows = reference_windows(dataset.planes) if dataset.manifest.representation else np.empty((0, 0))
     labels = dataset.columns(dataset.table.targets).to_numpy()
+    fresh = models.per_target(fresh) if labels.shape[1] > 1 else fresh
     models.fit(fresh, feature_table(dataset, features), labels, groups)
     return Fitted(fresh, features, windows)
 
@@ -124,9 +125,8 @@ def load_model(run_id: str, trust: Collection[str] = ()) -> tuple[Training, Fitt
     """
     import skops.io
 
-    with _model_folder(run_id) as folder:
-        if not all((folder / name).is_file() for name in (MODEL, RECORD, WINDOWS)):
-            raise IsfbenchError(f"run {run_id} holds no model for predict; log one with `run --log-model`")
+    _require_model(run_id)
+    with tracking.artifact(run_id, FOLDER) as folder:
         try:
             record = json.loads((folder / RECORD).read_bytes())
             windows = np.load(folder / WINDOWS, allow_pickle=False)
@@ -149,29 +149,21 @@ def load_model(run_id: str, trust: Collection[str] = ()) -> tuple[Training, Fitt
     return training, Fitted(model, training.features, windows)
 
 
-@contextmanager
-def _model_folder(run_id: str) -> Iterator[Path]:
-    """The run's artifact `model`, or an empty folder."""
+def _require_model(run_id: str) -> None:
     store = tracking.local_store(tracking.tracking_uri())
     if store and not store.exists():
         raise IsfbenchError(f"there is no run {run_id}, since there is no MLflow store at {store}")
-    client = tracking.client()
-    with tracking._reporting_failures(), tempfile.TemporaryDirectory() as scratch:
-        from mlflow import MlflowException
+    from mlflow import MlflowException
 
+    with tracking._reporting_failures():
         try:
-            run_id = client.get_run(run_id).info.run_id
+            files = {Path(file.path).name for file in tracking.client().list_artifacts(run_id, FOLDER)}
         except MlflowException as error:
             if error.error_code != "RESOURCE_DOES_NOT_EXIST":
                 raise
             raise IsfbenchError(f"there is no run {run_id} in {store or 'the MLflow store'}") from None
-        # Beside the store first: MLflow keeps absolute paths, which a moved folder outdates.
-        if store and (folder := store.parent / "mlruns" / run_id / "artifacts" / FOLDER).is_dir():
-            yield folder
-        elif client.list_artifacts(run_id, FOLDER):
-            yield Path(client.download_artifacts(run_id, FOLDER, scratch))
-        else:
-            yield Path(scratch)
+    if not files >= {MODEL, RECORD, WINDOWS}:
+        raise IsfbenchError(f"run {run_id} holds no model for predict; log one with `run --log-model`")
 
 
 def _require_importable(name: str, features: Features) -> None:

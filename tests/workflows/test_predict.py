@@ -214,6 +214,7 @@ def test_runs_without_a_sound_model_are_refused(lab, store, tmp_path, monkeypatc
         ({"run": "abc"}, "either a release"),
         ({"run": "abc", "data": None}, "already fitted"),
         ({"model": "bets"}, "none of the models"),
+        ({"model": "heating-best"}, "needs line-heating data"),
         ({"toolpath_kind": "tip"}, "no toolpath"),
         ({"toolpath": [[900, 0, -80], [910, 0, -80]]}, "as a contact path"),
         ({"spacing_mm": 0}, "must be positive"),
@@ -225,6 +226,6 @@ def test_bad_input_names_its_cause(lab, change, cause):
 
 
 def test_line_heating_is_sent_to_its_own_command(lab, plates):
-    for source in ({"data": plates}, {"run": logged(plates, "heating-linear")}):
+    for source in ({"data": plates}, {"run": logged(plates, "ridge")}):
         with pytest.raises(IsfbenchError, match="isfbench heating predict"):
             isfbench.predict(lab[1], **source)
