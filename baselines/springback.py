@@ -1,0 +1,54 @@
+"""How a whole part deflects under the kinds of stress that forming leaves in it.
+
+The loads have unit size and the sheet a nominal thickness: a model learns how much of each there is.
+"""
+
+import numpy as np
+from scipy.interpolate import make_interp_spline
+
+from .sheet import FLANGE_MM, NODES, Sheet
+from .shell import Mesh, Shell
+
+ELEMENTS = 56
+THICKNESS_MM = 1.0
+EDGE_RADIUS_MM = 3.0
+FREE_FLANGE_MM = 20.0
+# Springs under the sheet, as stiffness per area over Young's modulus.
+CLAMPING, RESTING, FLOATING = 1.0, 1e-9, 1e-13
+
+
+def deflections(sheet: Sheet) -> dict[str, np.ndarray]:
+    """On the sheet's grid, the deflection along the normal, named `support_load_direction_place`."""
+    step = sheet.grid.spacing * (NODES - 1) / ELEMENTS
+    mesh = Mesh(tuple(sheet.grid.origin), step, ELEMENTS, ELEMENTS)
+    points = mesh.points
+
+    def read(values: np.ndarray) -> np.ndarray:
+        each = [sheet.grid.read(one, points) for one in values.reshape(-1, NODES, NODES)]
+        return np.stack(each, axis=-1).reshape(-1, *values.shape[:-2])
+
+    gradient, hessian = map(read, sheet.derivatives(max(EDGE_RADIUS_MM, step / 3)))
+    inside, wall = read(sheet.inside_rim), read(sheet.bends(EDGE_RADIUS_MM)[0])
+    places = {
+        "all": np.clip(0.5 + 2 * inside / step, 0, 1),
+        "wall": wall,
+        "deep": wall * read(-sheet.heights) / sheet.depth,
+    }
+    # A foil beyond the flange keeps the square mesh's corners from stiffening the part.
+    on_blank = inside > -max(FLANGE_MM, step)
+    thickness = THICKNESS_MM * np.where(on_blank, 1, 1e-3)
+    beds = {"clamped": CLAMPING * (inside < 0), "released": RESTING * (on_blank & (inside < -FREE_FLANGE_MM))}
+    found = {}
+    for support, bed in beds.items():
+        shell = Shell(mesh, gradient, hessian, thickness, bed + FLOATING)
+        if support == "clamped":
+            found["clamped_pressure"] = shell.pressed(places["all"])
+        for place, size in places.items():
+            for load, respond in (("curl", shell.curled), ("stretch", shell.stretched)):
+                slope, contour = respond(size, 0 * size), respond(0 * size, size)
+                for direction, moved in (("slope", slope), ("contour", contour), ("both", slope + contour)):
+                    found[f"{support}_{load}_{direction}_{place}"] = moved
+
+    known = np.unique(points[:, 0]) - sheet.grid.origin[0]
+    onto_grid = make_interp_spline(known, np.eye(len(known)), k=1)(sheet.grid.spacing * np.arange(NODES))
+    return {name: onto_grid @ moved.reshape(len(known), -1) @ onto_grid.T for name, moved in found.items()}
