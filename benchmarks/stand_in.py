@@ -1,4 +1,4 @@
-"""What the benchmarks of the search and of k-means share: the simulated forming database, and FAISS."""
+"""What several benchmarks share: the simulated forming database, and FAISS."""
 
 import argparse
 import os
@@ -9,8 +9,6 @@ from threadpoolctl import threadpool_info
 
 import isfbench
 from isfbench.baselines.studies.forming_database import in_initial_series
-from isfbench.release.build import build
-from isfbench.workflows.simulators.isf import simulate_isf
 
 
 def fair_faiss():
@@ -30,14 +28,18 @@ def parser(description):
     return arguments
 
 
+def release_of(options, folder):
+    if options.data:
+        return Path(options.data)
+    isfbench.fetch("simulated-isf", folder / "source", full=not options.quick)
+    isfbench.build(folder / "source", folder / "release")
+    return folder / "release"
+
+
 def planes(options):
     """The representations of the initial series, and of the later experiments."""
     with tempfile.TemporaryDirectory() as folder:
-        release = options.data or Path(folder, "release")
-        if not options.data:
-            simulate_isf(Path(folder, "source"), full=not options.quick)
-            build(Path(folder, "source"), release)
-        dataset = isfbench.load(release)
+        dataset = isfbench.load(release_of(options, Path(folder)))
         print(f"{dataset.manifest.name} ({dataset.manifest.provenance} data)")
         is_initial = in_initial_series(dataset)
         return dataset.planes[is_initial], dataset.planes[~is_initial]
