@@ -26,6 +26,7 @@ from isfbench.workflows.coverage_flag import PARAMETERS, reference_windows
 FOLDER, MODEL, RECORD, WINDOWS = "model", "model.skops", "isfbench.json", "windows.npy"
 # Beyond scikit-learn's estimators and NumPy's arrays, which skops trusts by itself.
 TRUSTED = (
+    "isfbench.baselines.best.LawAndTrees",
     "isfbench.baselines.thinned.Thinned",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
@@ -60,6 +61,11 @@ class Training(Strict):
             representation=manifest.representation,
             experiments=settings.astype(object).where(settings.notna(), None).to_dict("records"),
         )
+
+    def require_forming(self) -> Representation:
+        if self.representation is None:
+            raise IsfbenchError(f"{self.dataset} holds line heating; use `isfbench heating predict` for it")
+        return self.representation
 
     @property
     def settings(self) -> pd.DataFrame:
@@ -119,7 +125,7 @@ def log_model(
 
 
 def load_model(run_id: str, trust: Collection[str] = ()) -> tuple[Training, Fitted]:
-    """The model that `log_model` put into a run. `trust` names further types, or a feature function.
+    """The forming model that `log_model` put into a run. `trust` names further types, or a feature function.
 
     MLflow's own loader is not used: it lets the files say which types to trust, and whether to unpickle.
     """
@@ -135,6 +141,7 @@ def load_model(run_id: str, trust: Collection[str] = ()) -> tuple[Training, Fitt
             raise IntegrityError(f"the model of run {run_id} is damaged: {error}") from error
         refuse_newer_format(record, f"run {run_id}")
         training = validated(Training, record, f"{RECORD} of run {run_id}")
+        training.require_forming()
         known_features = training.features in ("planes", *registered("features"))
         asked = [*needed, *([] if known_features else [training.features])]
         if untrusted := [name for name in asked if name not in (*TRUSTED, *trust)]:

@@ -78,10 +78,8 @@ def predict(
         training, fitted = Training.of(dataset, model, features), None
     else:
         raise IsfbenchError("give either a release to learn from (--data) or a run with a model (--run)")
-    if (representation := training.representation) is None:
-        raise IsfbenchError(f"{training.dataset} holds line heating; use `isfbench heating predict` for it")
 
-    known = training.settings
+    representation, known = training.require_forming(), training.settings
     settings = coverage_flag.completed_settings(known, given)
     part = part if isinstance(part, Part) else read_part(part)
     contacts = _contacts(part, toolpath, toolpath_kind, settings.get("tool_radius_mm"), spacing_mm)

@@ -226,6 +226,6 @@ def test_bad_input_names_its_cause(lab, change, cause):
 
 
 def test_line_heating_is_sent_to_its_own_command(lab, plates):
-    for source in ({"data": plates}, {"run": logged(plates, "ridge")}):
+    for source in ({"data": plates}, {"run": logged(plates, "heating-best")}):
         with pytest.raises(IsfbenchError, match="isfbench heating predict"):
             isfbench.predict(lab[1], **source)
