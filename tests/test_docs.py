@@ -10,6 +10,7 @@ import trimesh
 import typer
 from shapes import frustum_mesh
 
+import isfbench
 from isfbench.cli.main import app
 
 pytest_plugins = ["small_releases"]
@@ -23,10 +24,12 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
-def test_examples_run(page, workspace, bowls, plates, monkeypatch):
+def test_examples_run(page, workspace, bowls, monkeypatch):
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", workspace / "cache")
     shutil.copytree(bowls, "release")
-    shutil.copytree(plates, "heating")
+    if page == "line-heating.md":
+        isfbench.fetch("simulated-line-heating", "plates")
+        isfbench.build("plates", "heating")
     trimesh.Trimesh(*frustum_mesh(4, radius=35, depth=12)).export("part.stl")
     names = {"__name__": "example"}
     for code in blocks(page, "python"):

@@ -34,7 +34,8 @@ def my_models(workspace, monkeypatch):
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys; from isfbench.cli.main import app; app(['--help'], standalone_mode=False); print(*sys.modules)"
+    script = "import sys; from isfbench.cli.main import app; app(['--help'], standalone_mode=False)"
+    script += "; print(*sys.modules)"
     printed = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
