@@ -46,6 +46,7 @@ class Training(Strict):
     provenance: Provenance
     representation: Representation | None
     experiments: list[ProcessParameters]
+    requirements: list[str]
 
     @classmethod
     def of(cls, dataset: Dataset, model: Any, features: Features | None) -> Self:
@@ -60,6 +61,7 @@ class Training(Strict):
             provenance=manifest.provenance,
             representation=manifest.representation,
             experiments=settings.astype(object).where(settings.notna(), None).to_dict("records"),
+            requirements=_requirements(),
         )
 
     def require_forming(self) -> Representation:
@@ -116,7 +118,7 @@ def log_model(
             folder,
             serialization_format="skops",
             skops_trusted_types=own_types,
-            pip_requirements=[f"{name}=={version(name)}" for name in ("isfbench", "scikit-learn", "skops")],
+            pip_requirements=[*training.requirements, f"skops=={version('skops')}"],
             metadata=training.model_dump(include={"dataset", "dataset_version", "provenance", "features"}),
         )
         (folder / RECORD).write_text(training.model_dump_json(exclude_none=False), encoding="utf-8")
@@ -142,6 +144,11 @@ def load_model(run_id: str, trust: Collection[str] = ()) -> tuple[Training, Fitt
         refuse_newer_format(record, f"run {run_id}")
         training = validated(Training, record, f"{RECORD} of run {run_id}")
         training.require_forming()
+        if training.requirements != _requirements():
+            raise IsfbenchError(
+                f"the model of run {run_id} needs {' and '.join(training.requirements)}, not "
+                f"{' and '.join(_requirements())}; install those, or log it again"
+            )
         known_features = training.features in ("planes", *registered("features"))
         asked = [*needed, *([] if known_features else [training.features])]
         if untrusted := [name for name in asked if name not in (*TRUSTED, *trust)]:
@@ -154,6 +161,11 @@ def load_model(run_id: str, trust: Collection[str] = ()) -> tuple[Training, Fitt
             resolve("models", ":".join(name.rsplit(".", 1)))
         model = skops.io.load(folder / MODEL, trusted=needed)
     return training, Fitted(model, training.features, windows)
+
+
+def _requirements() -> list[str]:
+    """Under other versions of these, the same model and features may give other numbers."""
+    return [f"{name}=={version(name)}" for name in ("isfbench", "scikit-learn")]
 
 
 def _require_model(run_id: str) -> None:

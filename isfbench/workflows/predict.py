@@ -107,7 +107,8 @@ def predict(
         shape_distance_mm=distance,
         provenance=training.provenance,
     )
-    summary = training.model_dump(exclude={"format_version", "representation", "experiments"}) | {
+    internal = {"format_version", "representation", "experiments", "requirements"}
+    summary = training.model_dump(exclude=internal) | {
         "run": run,
         "settings": settings,
         "settings_from_database": [name for name in settings if getattr(given, name) is None],

@@ -193,11 +193,14 @@ def test_other_code_is_imported_only_once_it_is_trusted(lab, tmp_path):
 def test_runs_without_a_sound_model_are_refused(lab, store, tmp_path, monkeypatch):
     with tracking.tracked("empty", {}) as empty:
         pass
-    damaged = logged(lab[0], "mean")
+    damaged, sound = logged(lab[0], "mean"), logged(lab[0], "mean")
     (store / "mlruns" / damaged / "artifacts" / "model" / "model.skops").write_bytes(b"cut short")
     for run, cause in [(empty.id, "holds no model"), (damaged, "is damaged"), ("0" * 32, "there is no run")]:
         with pytest.raises(IsfbenchError, match=cause):
             load_model(run)
+    monkeypatch.setattr("isfbench.workflows.logged_model.version", lambda name: "99")
+    with pytest.raises(IsfbenchError, match="not isfbench==99"):
+        load_model(sound)
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
     with pytest.raises(IsfbenchError, match="no MLflow store"):
         load_model(damaged)
