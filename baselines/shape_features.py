@@ -42,7 +42,7 @@ def _distances(sheet: Sheet) -> dict[str, np.ndarray]:
 
 
 def _curvatures(sheet: Sheet) -> dict[str, np.ndarray]:
-    found = {}
+    found: dict[str, np.ndarray] = {}
     for scale in SCALES_MM:
         names = (f"{name}_{scale}" for name in ("wall_sine", "slope_curvature", "contour_curvature"))
         found.update(zip(names, sheet.bends(scale), strict=True))
