@@ -141,7 +141,20 @@ def _settled(rows: np.ndarray, centres: np.ndarray, tolerance: float) -> Cluster
         previous = total
         centres = _directions(sums, centres)
         centres[np.flatnonzero(is_empty)[: len(strays)]] = strays
-    return clustering
+    return _twins_joined(clustering)
+
+
+def _twins_joined(clustering: Clustering) -> Clustering:
+    """Rounding may deal equal rows to two equal centres; the first of them gets all."""
+    centres = clustering.centres
+
+    def first_equal(block: slice) -> np.ndarray:
+        equal = centres[block] @ centres.T > 1 - _SAME
+        np.fill_diagonal(equal[:, block], True)
+        return equal.argmax(axis=1).astype(np.int32)
+
+    first = np.concatenate(in_blocks(first_equal, len(centres), 512, "Comparing centres"))
+    return Clustering(first[clustering.labels], centres)
 
 
 def _worst_fitted(rows: np.ndarray, distances: np.ndarray, count: int) -> np.ndarray:

@@ -44,15 +44,19 @@ def test_matches_a_dense_fit(height, make, size, cells):
 
 def test_real_pyramid_matches_a_dense_fit(outside_data):
     import trimesh
-    from scipy.interpolate import LinearNDInterpolator
+    from matplotlib.tri import LinearTriInterpolator, Triangulation
 
     path = outside_data / "lab-files" / "iit_pyramid.stl"
     points = np.loadtxt(path.with_name("iit_pyramid_contact_points.txt"), delimiter=",")
     part = isfbench.read_part(path)
     assert np.abs(part.height(points) - points[:, 2]).max() < 0.06
-    # Its vertices lie on level rings, so their Delaunay surface is the walls and the missing floor.
-    vertices = trimesh.load_mesh(path).vertices
-    surface = LinearNDInterpolator(vertices[:, :2], vertices[:, 2], fill_value=0)
+    mesh = trimesh.load_mesh(path)
+    walls = LinearTriInterpolator(Triangulation(*mesh.vertices.T[:2], mesh.faces), mesh.vertices[:, 2])
+
+    def surface(x, y):
+        floor_or_flange = np.where(np.maximum(abs(x), abs(y)) < 35, -15, 0)
+        return np.ma.filled(walls(x, y), floor_or_flange)
+
     directions = headings(part, points)[0]
     expected = dense_planes(surface, points[::200], directions[::200], samples=30)
     assert_within_tolerance(surface_representation(part, points)[::200], expected)
