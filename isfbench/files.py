@@ -8,7 +8,7 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 
@@ -28,7 +28,7 @@ def sha256(path: Path) -> str:
 
 
 def inside(folder: Path, relative: str) -> Path:
-    """The path `relative` (with either kind of slash) under `folder`; neither `..` nor a link may leave it."""
+    """`relative` (with either kind of slash) under `folder`; neither `..` nor a link may leave it."""
     written = PureWindowsPath(relative)
     path = folder.joinpath(*written.parts)
     if written.anchor or "\0" in relative or not path.resolve().is_relative_to(folder.resolve()):
@@ -43,7 +43,7 @@ def refuse_overwrite(target: Path) -> None:
 
 @contextmanager
 def staged_file(target: PathLike, *, replace: bool = False, scratch: Path | None = None) -> Iterator[Path]:
-    """A path to write to, which becomes `target` if the block succeeds; it lies beside it, or in `scratch`."""
+    """A path beside `target`, or in `scratch`, which becomes `target` if the block succeeds."""
     target = Path(target)
     if not replace:
         refuse_overwrite(target)
@@ -75,8 +75,7 @@ def staged_folder(target: PathLike, *, replace: bool = False) -> Iterator[Path]:
     earlier = workspace / "earlier"
     try:
         _put_back(earlier, target)
-        for leftover in workspace.glob("*/"):
-            shutil.rmtree(leftover, ignore_errors=True)
+        _clear(workspace)
         staged = Path(tempfile.mkdtemp(dir=workspace)) / "new"
         staged.mkdir()
         yield staged
@@ -86,8 +85,16 @@ def staged_folder(target: PathLike, *, replace: bool = False) -> Iterator[Path]:
             staged.rename(target)
     finally:
         _put_back(earlier, target)
+        _clear(workspace)  # under the lock, or this could take the next writer's files
         lock.release()
-        shutil.rmtree(workspace, ignore_errors=True)
+        with suppress(OSError):
+            (workspace / "lock").unlink(missing_ok=True)
+            workspace.rmdir()
+
+
+def _clear(workspace: Path) -> None:
+    for leftover in workspace.glob("*/"):
+        shutil.rmtree(leftover, ignore_errors=True)
 
 
 def _put_back(earlier: Path, target: Path) -> None:

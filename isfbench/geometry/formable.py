@@ -29,7 +29,8 @@ def refuse_bodies(top: np.ndarray, bottom: np.ndarray, spacing: float) -> None:
     folded = ((top - bottom) / np.hypot(1, slope) > THICKEST_SHEET_MM) & (bottom > bottom.min() + 0.1)
     if folded.sum() > 0.05 * covered.sum():
         raise GeometryError(
-            f"the part is no height field: it overhangs itself, is a closed body or lies on its side; {_TURN_IT}"
+            f"the part is no height field: it overhangs itself, is a closed body or lies on its side; "
+            f"{_TURN_IT}"
         )
 
 

@@ -76,9 +76,10 @@ class HeightField:
             return float(np.median(levels) if self.exact_edge else levels.min())
         if not is_small:
             row, column = np.argwhere(hole).mean(axis=0) + [side.start for side in around]
+            place = formable.near(self.origin, self.spacing, row, column)
             raise GeometryError(
-                f"the part has a hole {width:.1f} mm wide {formable.near(self.origin, self.spacing, row, column)} "
-                f"whose edge is not level; only a missing floor or a hole under {SMALL_HOLE_MM:g} mm can be closed"
+                f"the part has a hole {width:.1f} mm wide {place} whose edge is not level; "
+                f"only a missing floor or a hole under {SMALL_HOLE_MM:g} mm can be closed"
             )
         from scipy.interpolate import griddata
 

@@ -79,7 +79,7 @@ def plane_fitter(part: Part, size_mm: float, cells: int) -> Callable[[np.ndarray
 
 
 def _potential(part: Part, cell: float) -> tuple[np.ndarray, np.ndarray, float]:
-    """Cubic B-spline coefficients of φ with ∇²φ = z − rim in grid units, the grid's origin and its spacing."""
+    """Cubic B-spline coefficients of φ with ∇²φ = z − rim in grid units, the grid's origin and spacing."""
     span = 2 * np.abs(np.subtract(part.origin, part.centre)) + 3 * cell
     spacing = max(cell / _NODES_PER_CELL, span.max() / _MOST_NODES)
     counts = [fft.next_fast_len(int(side / spacing) + 10, real=True) for side in span]

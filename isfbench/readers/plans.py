@@ -17,6 +17,7 @@ from isfbench.readers.sheets import read_sheets
 from isfbench.readers.vocabulary import SHARE, UNITS
 from isfbench.schema.source import ROLES
 
+_IDS = ("experiment_id", "geometry_id", "case_id")
 TITLE_ROWS = 40
 _QUANTITY = re.compile(r"([-+−]?[\d.,]+(?:[eE][-+]?\d+)?)\s*([^\d\s.,].*)")
 
@@ -116,7 +117,7 @@ def _split(
         cure = f"add one, with names such as {examples(names, 3)}, or set `columns` in source.yaml"
         raise refusal(sheet.name, f"found no header; {cure}", rows[0][0])
     (number, written), body = rows[at], rows[at + 1 :]
-    header = with_units(written, body[0][1]) if body else None
+    header = with_units(written, body[0][1]) if body and not _has_id(written, body[0][1], mapping) else None
     body = [
         (row, cells)
         for row, cells in body[bool(header) :]
@@ -125,6 +126,13 @@ def _split(
     while body and is_summary(body[-1][1]):
         body.pop()
     return number or None, header or written, body
+
+
+def _has_id(header: list[Cell], cells: list[Cell], mapping: ColumnMapping) -> bool:
+    """Such a row holds no units, though an experiment may be called A, N or V."""
+    pairs = zip(header, cells, strict=False)
+    named = [name for name, cell in pairs if not is_blank(as_text(cell).strip("()[] "))]
+    return bool(recognised(named, _IDS, {name: mapping[name] for name in _IDS if name in mapping}))
 
 
 def _text(name: str, cell: Cell) -> str:

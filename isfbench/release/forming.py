@@ -1,6 +1,5 @@
 """Writing the data and splits of a forming release."""
 
-import hashlib
 import shutil
 from collections.abc import Iterator
 from functools import partial
@@ -9,9 +8,10 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.util import hash_pandas_object
 
 from isfbench.errors import IsfbenchError, TaskError
-from isfbench.geometry.likeness import Sketch
+from isfbench.geometry.copies import Sketch
 from isfbench.parallel import in_threads
 from isfbench.progress import announce
 from isfbench.release import forming_splits, regions
@@ -79,11 +79,13 @@ def _units(draft: Draft, experiments: pd.DataFrame) -> pd.DataFrame:
     def sketch(name: str) -> tuple[str, Sketch]:
         return name, Sketch.of(stored_part(draft.folder, draft.parts[name]))
 
-    def measurement(name: str) -> bytes:
-        digest = hashlib.blake2b()
-        for rows in draft.rows(name, ["point_index", "x_mm", "y_mm", "deviation_mm"]):
-            digest.update(np.stack([rows[column] for column in ("x_mm", "y_mm", "deviation_mm")]))
-        return digest.digest()
+    def measurement(name: str) -> int:
+        """The same for the same rows in any order."""
+        tables = draft.rows(name, ["point_index", "x_mm", "y_mm", "deviation_mm"])
+        hashes = (
+            hash_pandas_object(rows.drop_columns("point_index").to_pandas(), index=False) for rows in tables
+        )
+        return sum(int(each.to_numpy().sum()) for each in hashes) % 2**64
 
     family = forming_splits.families(
         experiments, dict(in_threads(sketch, list(draft.parts), "Comparing parts"))
@@ -94,7 +96,7 @@ def _units(draft: Draft, experiments: pd.DataFrame) -> pd.DataFrame:
     units = units[units["rows"] > 0]
     digests = in_threads(measurement, list(units.index), "Comparing measurements")
     return units.assign(
-        measurement=units.index.to_series().groupby(np.array(digests, dtype=object)).transform("+".join)
+        measurement=units.index.to_series().groupby(np.array(digests, dtype=np.uint64)).transform("+".join)
     )
 
 
@@ -107,23 +109,20 @@ def _unseen_region(draft: Draft, units: pd.DataFrame, zones: dict[str, pd.Catego
         for stored in dict.fromkeys(units["geometry_id"].map(draft.parts.get))
     ]
     groups = regions.sector_groups(parts)
-    points = {
-        name: pa.concat_tables(draft.rows(name, ["point_index", "x_mm", "y_mm"])) for name in units.index
-    }
-    everything = pa.concat_tables(points.values())
-    split, zone = regions.unseen_region(
-        np.column_stack([everything["x_mm"], everything["y_mm"]]) - parts[0].centre, groups
-    )
-    for name, end in units["rows"].cumsum().items():
-        zones[name] = zone[end - len(points[name]) : end]
-    tables = (
-        pa.table(
-            [pa.repeat(name, len(own)), points[name]["point_index"], pa.array(own).cast("string")],
-            _ZONES.names,
+
+    def offsets(name: str) -> np.ndarray:
+        points = pa.concat_tables(draft.rows(name, ["point_index", "x_mm", "y_mm"]))
+        return np.column_stack([points["x_mm"], points["y_mm"]]) - parts[0].centre
+
+    def table(name: str) -> pa.Table:
+        index = pa.concat_tables(draft.rows(name, ["point_index"]))[0]
+        return pa.table(
+            [pa.repeat(name, len(index)), index, pa.array(zones[name]).cast("string")], _ZONES.names
         )
-        for name, own in zones.items()
-    )
-    write_parquet(draft.folder / ZONES, _ZONES, tables)
+
+    split, found = regions.unseen_region(map(offsets, units.index), groups)
+    zones.update(zip(units.index, found, strict=True))
+    write_parquet(draft.folder / ZONES, _ZONES, map(table, zones))
     return split
 
 

@@ -1,4 +1,4 @@
-"""The tasks that hold out whole experiments. Each function raises `TaskError` where the data cannot support it.
+"""The tasks that hold out whole experiments. Each raises `TaskError` where the data cannot support it.
 
 `units` has a row per experiment with points, indexed by its ID: `rows`, `series`, `geometry_id`,
 `family` (declared families joined by near copies) and `measurement` (shared by identical tables).
@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from isfbench.errors import TaskError
-from isfbench.geometry.likeness import Sketch, near_copies
+from isfbench.geometry.copies import Sketch, near_copies
 from isfbench.release.folds import balanced, holdout, inner_folds, merged
 from isfbench.schema.split import Split, StoredFold
 

@@ -9,12 +9,13 @@ import pyarrow.parquet as pq
 
 from isfbench.errors import Fault, examples
 from isfbench.geometry.likeness import SECTORS, sector_of
+from isfbench.release.heating_splits import heating_units
 from isfbench.release.manifest import EXPERIMENTS, ZONES, read_json
-from isfbench.release.regions import BUFFER_MM, near_a_border, within_buffer
-from isfbench.release.shards import read_rows
+from isfbench.release.regions import BUFFER_MM, Buffer, near_a_border
+from isfbench.release.shards import read_experiment, read_rows
 from isfbench.schema.base import validated
 from isfbench.schema.manifest import Manifest
-from isfbench.schema.split import Holdout, Split
+from isfbench.schema.split import Split
 
 
 def read_split(folder: Path, manifest: Manifest, task: str) -> Split:
@@ -44,6 +45,8 @@ def _leaks(folder: Path, manifest: Manifest, split: Split) -> Iterator[str]:
         apart["part"] = {
             name: manifest.parts[geometry].file for name, geometry in experiments["geometry_id"].items()
         }
+    if split.task == "line-heating":
+        apart["thickness"] = heating_units(read_rows(folder, manifest))["group"].to_dict()
     tested: set[str] = set()
     for number, fold in enumerate(split.folds):
         if unknown := {*fold.train, *fold.test} - set(split.groups):
@@ -65,20 +68,25 @@ def _leaks(folder: Path, manifest: Manifest, split: Split) -> Iterator[str]:
 
 
 def _region_leaks(folder: Path, manifest: Manifest, split: Split) -> Iterator[str]:
-    zones, points = read_zones(folder), read_rows(folder, manifest, ["x_mm", "y_mm"])
-    if len(zones) != len(points):
-        yield f"{ZONES} has {len(zones):,} rows for {len(points):,} points"
+    zones = read_zones(folder).array
+    if len(zones) != manifest.rows or zones.isna().any():
+        yield f"{ZONES} does not give a zone to each of the {manifest.rows:,} points"
         return
     experiments = pq.ParquetFile(folder / EXPERIMENTS).read().to_pandas().query("point_count > 0")
     centre = np.reshape(manifest.parts[experiments["geometry_id"].iloc[0]].bounds_mm, (2, 2)).mean(axis=0)
-    offsets = points.to_numpy() - centre
-    sector, border = sector_of(offsets), near_a_border(offsets)
-
-    def leaks_sectors(fold: Holdout) -> bool:
-        train, test = (zones.isin(units).to_numpy() for units in (fold.train, fold.test))
-        shared = np.bincount(sector[train], minlength=SECTORS) * np.bincount(sector[test], minlength=SECTORS)
-        return bool(shared.any() or within_buffer(offsets[train & border], offsets[test & border]).any())
+    reaches, borders = np.zeros((len(zones.categories), SECTORS), bool), []
+    codes = np.split(zones.codes, experiments["point_count"].cumsum().iloc[:-1])
+    for name, code in zip(experiments["experiment_id"], codes, strict=True):
+        points = read_experiment(folder, manifest, name, ["point_index", "x_mm", "y_mm"])
+        offsets = np.column_stack([points["x_mm"], points["y_mm"]]) - centre
+        reaches[code, sector_of(offsets)] = True
+        at_a_border = near_a_border(offsets)
+        borders.append((offsets[at_a_border], code[at_a_border]))
 
     for number, fold in enumerate(split.folds):
-        if leaks_sectors(fold):
+        train, test = (zones.categories.isin(units) for units in (fold.train, fold.test))
+        tested = Buffer(np.concatenate([offsets[test[code]] for offsets, code in borders]))
+        if (reaches[train].any(axis=0) & reaches[test].any(axis=0)).any() or any(
+            tested.holds(offsets[train[code]]).any() for offsets, code in borders
+        ):
             yield f"fold {number} trains on a test sector, or within {BUFFER_MM} mm of a test point"

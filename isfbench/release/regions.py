@@ -3,7 +3,8 @@
 A point's zone is its group of twin sectors, and the other groups that have a point within the buffer.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from scipy.spatial import KDTree
 from isfbench.errors import TaskError
 from isfbench.geometry.likeness import SECTORS, lie_alike, sector_of, twin_sectors
 from isfbench.geometry.part import Part
+from isfbench.parallel import in_threads
 from isfbench.release.folds import INNER_FOLDS, balanced, holdout, merged
 from isfbench.schema.split import Holdout, Split, StoredFold
 
@@ -27,17 +29,17 @@ def sector_groups(parts: Sequence[Part]) -> list[str]:
     groups = list(merged(map(str, range(SECTORS)), links).values())
     if len(set(groups)) < LEAST_FOLDS:
         raise TaskError(
-            f"the part's symmetry leaves {len(set(groups))} distinct group(s) of sectors, and it needs {LEAST_FOLDS}"
+            f"the part's symmetry leaves {len(set(groups))} distinct group(s) of sectors, "
+            f"and it needs {LEAST_FOLDS}"
         )
     return groups
 
 
-def unseen_region(offsets: np.ndarray, groups: list[str]) -> tuple[Split, pd.Categorical]:
-    """The split, and the zone of each point, from the (n, 2) offsets of all points from the part's centre."""
+def unseen_region(offsets: Iterable[np.ndarray], groups: list[str]) -> tuple[Split, list[pd.Categorical]]:
+    """The split and each point's zone, from each experiment's (n, 2) offsets from the part's centre."""
     names = sorted(set(groups))
-    own = np.array([names.index(group) for group in groups], dtype=np.int16)[sector_of(offsets)]
-    code = own << SECTORS | _groups_within_buffer(offsets, own)
-    counts = np.bincount(code)
+    coded = _zone_codes(offsets, np.array([names.index(group) for group in groups], dtype=np.int16))
+    counts = np.sum([np.bincount(code, minlength=SECTORS << SECTORS) for code in coded], axis=0)
     codes = np.flatnonzero(counts)
     near = [[name for bit, name in enumerate(names) if value >> bit & 1] for value in codes]
     units = pd.DataFrame(
@@ -58,13 +60,18 @@ def unseen_region(offsets: np.ndarray, groups: list[str]) -> tuple[Split, pd.Cat
             f"with a {BUFFER_MM} mm buffer the points give {len(folds)} fold(s), and it needs {LEAST_FOLDS}"
         )
     split = Split(task="unseen-region", unit="zone", groups=units["group"].to_dict(), folds=folds)
-    return split, pd.Categorical.from_codes(np.cumsum(counts > 0, dtype=np.int16)[code] - 1, units.index)
+    renumbered, kind = np.cumsum(counts > 0, dtype=np.int16) - 1, pd.CategoricalDtype(units.index)
+    return split, [pd.Categorical.from_codes(renumbered[code], dtype=kind) for code in coded]
 
 
-def within_buffer(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Which of the (n, 2) points lie within the buffer of one of the others."""
-    tree = KDTree(others, balanced_tree=False)
-    return tree.query(points, distance_upper_bound=BUFFER_MM + 1e-5, workers=-1)[0].round(6) <= BUFFER_MM
+class Buffer:
+    """All that lies within the buffer of some (n, 2) points."""
+
+    def __init__(self, points: np.ndarray) -> None:
+        self._tree = KDTree(points, balanced_tree=False)
+
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        return self._tree.query(points, distance_upper_bound=BUFFER_MM + 1e-5)[0].round(6) <= BUFFER_MM
 
 
 def near_a_border(offsets: np.ndarray) -> np.ndarray:
@@ -73,13 +80,22 @@ def near_a_border(offsets: np.ndarray) -> np.ndarray:
     return (np.minimum(x, y) <= BUFFER_MM + 1e-3) | (np.abs(x - y) <= (BUFFER_MM + 1e-3) * np.sqrt(2))
 
 
-def _groups_within_buffer(offsets: np.ndarray, own: np.ndarray) -> np.ndarray:
-    near = np.zeros_like(own)
-    border = np.flatnonzero(near_a_border(offsets))
-    for group in np.unique(own[border]):
-        inside, outside = border[own[border] == group], border[own[border] != group]
-        near[outside[within_buffer(offsets[outside], offsets[inside])]] |= 1 << group
-    return near
+def _zone_codes(experiments: Iterable[np.ndarray], group_of_sector: np.ndarray) -> list[np.ndarray]:
+    """Each point's group, above a bit for each other group that is near. Only points at a border are held."""
+    codes, borders = [], []
+    for offsets in experiments:
+        own, rows = group_of_sector[sector_of(offsets)], np.flatnonzero(near_a_border(offsets))
+        codes.append(own << SECTORS)
+        borders.append((codes[-1], rows.astype(np.int32), offsets[rows], own[rows]))
+
+    def mark(group: int, buffer: Buffer, border: tuple[np.ndarray, ...]) -> None:
+        code, rows, offsets, own = border
+        code[rows[own != group][buffer.holds(offsets[own != group])]] |= 1 << group
+
+    for group in np.unique(group_of_sector):
+        buffer = Buffer(np.concatenate([offsets[own == group] for _, _, offsets, own in borders]))
+        in_threads(partial(mark, group, buffer), borders, "Finding the buffer")
+    return codes
 
 
 def _buffered(units: pd.DataFrame, held: list[str]) -> dict[str, list[str]]:

@@ -5,6 +5,8 @@ then of `point_index`; line-heating cases are in the order of `case_id`.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -38,11 +40,23 @@ def read_experiment(
 ) -> pa.Table:
     """One experiment's points, in order; `columns` must include `point_index`."""
     pieces = [
-        pq.ParquetFile(folder / shard.file).read_row_groups(groups, columns, use_threads=False)
+        pq.ParquetFile(
+            folder / shard.file, metadata=_footer(folder / shard.file, manifest.files[shard.file].sha256)
+        ).read_row_groups(
+            [n for n, name in enumerate(shard.experiments) if name == experiment_id],
+            columns,
+            use_threads=False,
+        )
         for shard in manifest.shards
-        if (groups := [n for n, name in enumerate(shard.experiments) if name == experiment_id])
+        if experiment_id in shard.experiments
     ]
     return pieces[0] if len(pieces) == 1 else pa.concat_tables(pieces).sort_by("point_index")
+
+
+@lru_cache(maxsize=8)
+def _footer(path: Path, sha256: str) -> pq.FileMetaData:
+    """It grows with a file's experiments, so parsing it for each is quadratic. `sha256` keys the cache."""
+    return pq.read_metadata(path)
 
 
 def read_rows(folder: Path, manifest: Manifest, columns: Sequence[str] | None = None) -> pd.DataFrame:
@@ -96,9 +110,7 @@ def _row_groups(
     start = 0
     for own in pieces.values():
         ends = np.cumsum([0, *(metadata.row_group(number).num_rows for _, metadata, number in own)])
-        places: list[slice | np.ndarray] = [
-            slice(start + a, start + b) for a, b in zip(ends, ends[1:], strict=False)
-        ]
+        places: list[slice | np.ndarray] = [slice(start + a, start + b) for a, b in pairwise(ends)]
         if len({path for path, _, _ in own}) > 1:
             index = [
                 pq.ParquetFile(p, metadata=m).read_row_group(n, ["point_index"])[0].to_numpy()

@@ -19,6 +19,8 @@ from isfbench.schema.experiment import ExperimentRecord, ProcessParameters
 from isfbench.schema.manifest import Manifest, Shard
 from isfbench.schema.tables import row_model
 
+_SHARED = {"experiment_id", *ProcessParameters.model_fields}  # by the points and their experiment
+
 
 def check_files(folder: PathLike, manifest: Manifest) -> None:
     """Refuse a release with a missing, truncated or changed file."""
@@ -107,12 +109,12 @@ def _shard_faults(folder: Path, manifest: Manifest, shard: Shard, records: dict[
     faults, first_row = [], 1
     for number, name in enumerate(shard.experiments):
         rows = file.read_row_group(number, use_threads=False)
-        faults += contract(row_model(manifest.representation)).faults(rows, shard.file, first_row)
+        faults += (broken := contract(row_model(manifest.representation)).faults(rows, shard.file, first_row))
+        unusable = {fault.column for fault in broken if fault.row is None}
         if name not in records:
             faults.append(Fault(shard.file, f"{name} is not in {EXPERIMENTS}", first_row, "experiment_id"))
-        for column in ("experiment_id", *ProcessParameters.model_fields) if not faults else ():
-            expected = records[name][column]
-            if rows[column].unique().to_pylist() != [expected]:
+        for column, expected in records.get(name, {}).items():
+            if column in _SHARED - unusable and rows[column].unique().to_pylist() != [expected]:
                 differs = ~pc.is_in(rows[column], pa.array([expected], rows[column].type)).to_numpy()
                 cause = f"must be {expected!r}, as in {EXPERIMENTS}"
                 faults += row_faults(differs, cause, shard.file, column, first_row, rows[column])

@@ -1,5 +1,6 @@
 """Table contracts, derived from the row models and checked a column at a time."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -102,6 +103,11 @@ def _broken_rules(
     if "enum" in rule:
         allowed = pa.array([*rule["enum"], None])
         yield ~pc.is_in(column, allowed).to_numpy(), f"must be one of {', '.join(rule['enum'])}"
+    if rule["type"] == "string":
+        texts = column.unique().drop_null().to_pylist()
+        pattern, longest = rule.get("pattern", "(?s).*"), rule.get("maxLength", np.inf)
+        if wrong := [text for text in texts if len(text) > longest or not re.fullmatch(pattern, text)]:
+            yield pc.is_in(column, pa.array(wrong)).to_numpy(), "is too long, or holds a sign that it may not"
     if rule["type"] in ("number", "integer"):
         values = column.to_numpy()
         finite = np.isfinite(values)

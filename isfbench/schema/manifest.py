@@ -40,8 +40,8 @@ class StoredPart(Strict):
 class Fingerprints(Strict):
     """Digests of the source's files and settings; a rebuild keeps what they show to be unchanged."""
 
-    geometries: dict[Identifier, Sha256] = {}
-    experiments: dict[Identifier, Sha256] = {}
+    geometries: dict[Identifier, Sha256] = Field({})
+    experiments: dict[Identifier, Sha256] = Field({})
 
 
 class Manifest(About):

@@ -1,4 +1,4 @@
-"""The main table of each kind of release. Release, task and tracking code know no more of a kind than this."""
+"""The main table of each kind of release. Release, task and tracking code know no more of a kind."""
 
 from dataclasses import dataclass
 

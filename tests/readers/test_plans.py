@@ -67,6 +67,11 @@ def test_our_own_names_all_read_as_themselves(read):
         }
 
 
+def test_an_experiment_may_have_the_name_of_a_unit(read):
+    rows = read("experiment_id,geometry_id,part\nA,N,a.stl\nB,N,a.stl\n")
+    assert [row["experiment_id"] for row in rows.values()] == ["A", "B"]
+
+
 @pytest.mark.parametrize("material", ["é", "Δz", "Ø8", "конус", "锥", "charset=cp1252"])
 def test_a_little_utf_8_is_never_taken_for_another_encoding(read, material):
     assert read(f"ID;Material\nE0;é\nE1;{material}\n")[3]["material"] == material

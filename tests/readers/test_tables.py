@@ -115,7 +115,9 @@ def test_blanks_are_nan(read, blank):
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_a_row_of_nan_keeps_its_place_and_an_empty_one_does_not(read, ending, newline):
     gap = "nan,nan,nan,nan\n"
-    text = "x,y,z,d\n" + gap + lines().replace("\n7", f'\n\n,,,\n{gap}"","","",""\n7') + gap + ",,,\n" + ending
+    text = (
+        "x,y,z,d\n" + gap + lines().replace("\n7", f'\n\n,,,\n{gap}"","","",""\n7') + gap + ",,,\n" + ending
+    )
     expected = np.insert(VALUES, [0, 2, 3], np.nan, axis=0)
     np.testing.assert_array_equal(read(text.replace("\n", newline)), expected)
 
