@@ -1,8 +1,12 @@
 """Work on all cores, or on a Dask cluster."""
 
+import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeVar
 
 import joblib
@@ -11,6 +15,10 @@ from isfbench.errors import IsfbenchError
 from isfbench.progress import progress
 
 T = TypeVar("T")
+LARGE_JOBS = 4  # at once, where each holds an experiment or a row group: memory must not grow with the cores
+PATIENCE_S = 10
+
+_client: ContextVar[Any] = ContextVar("the Dask client", default=None)
 
 
 def in_chunks(work: Callable[[slice], T], count: int, size: int, label: str = "Working") -> list[T]:
@@ -22,23 +30,52 @@ def in_chunks(work: Callable[[slice], T], count: int, size: int, label: str = "W
     return in_threads(work, chunks, label)
 
 
-def in_threads(work: Callable[[Any], T], items: Sequence[Any], label: str) -> list[T]:
-    """`work(item)` for each item, in order, on this machine's cores."""
+def in_threads(
+    work: Callable[[Any], T], items: Sequence[Any], label: str, most: int | None = None
+) -> list[T]:
+    """`work(item)` for each item, in order, on this machine's cores, or on at `most` so many."""
     if len(items) < 2:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(joblib.cpu_count()) as pool:
+    with ThreadPoolExecutor(min(joblib.cpu_count(), most or len(items))) as pool:
         return list(progress(label, pool.map(work, items), total=len(items)))
 
 
 def run_jobs(
     work: Callable[..., T], jobs: Iterable[tuple[Any, ...]], label: str, total: int, threads: int = 1
 ) -> list[T]:
-    """`work(*job)` for each job, in order: on the active joblib backend, else in `threads` local threads."""
+    """`work(*job)` for each job, in order: on the `cluster`, else on the joblib backend that the caller has
+    chosen, else in up to `threads` local threads."""
+    calls = (partial(work, *job) for job in jobs)
+    if client := _client.get():
+        return list(progress(label, _on_cluster(client, calls), total=total))
     backend, _ = joblib.parallel.get_active_backend()
     is_local = isinstance(backend, joblib.parallel.LokyBackend)
-    where = {"backend": "threading", "n_jobs": threads} if is_local else {"n_jobs": -1}
+    where = (
+        {"backend": "threading", "n_jobs": min(threads, joblib.cpu_count())} if is_local else {"n_jobs": -1}
+    )
     with joblib.Parallel(return_as="generator", batch_size=1, **where) as parallel:
-        return list(progress(label, parallel(joblib.delayed(work)(*job) for job in jobs), total=total))
+        return list(progress(label, parallel(joblib.delayed(call)() for call in calls), total=total))
+
+
+def _on_cluster(client: Any, calls: Iterable[Callable[[], T]]) -> Iterator[T]:
+    """joblib's own Dask backend leaves arguments on one worker, and hangs when Dask gives a job up."""
+    from distributed import KilledWorker
+
+    waiting: deque[Any] = deque()
+    ahead = 2 * sum(client.nthreads().values())  # each waiting job holds its arguments in memory
+    try:
+        for call in calls:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                waiting.append(client.submit(call, pure=False))
+            if len(waiting) >= ahead:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    except KilledWorker as error:
+        raise IsfbenchError("one job ended several Dask workers in turn; give them more memory") from error
+    except CancelledError as error:
+        raise IsfbenchError(f"the Dask scheduler dropped the work: {error}") from error
 
 
 @contextmanager
@@ -52,8 +89,16 @@ def cluster(scheduler: str | None) -> Iterator[None]:
     except ImportError as error:
         raise IsfbenchError('--scheduler needs Dask: install the extra, pip install ".[dask]"') from error
     try:
-        client = Client(scheduler, timeout=10)
+        client = Client(scheduler, timeout=PATIENCE_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise IsfbenchError(f"no Dask scheduler answers at {scheduler}: {error}") from error
-    with client, joblib.parallel_config(backend="dask"):
-        yield
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE_S)
+        except TimeoutError as error:
+            raise IsfbenchError(f"no worker has joined {scheduler}; start one with `dask worker`") from error
+        token = _client.set(client)
+        try:
+            yield
+        finally:
+            _client.reset(token)

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from isfbench.errors import Fault, ValidationError
-from isfbench.parallel import in_threads, run_jobs
+from isfbench.parallel import LARGE_JOBS, in_threads, run_jobs
 from isfbench.release.manifest import EXPERIMENTS, digest
 from isfbench.release.points import Counts, convert_part, spool_points, spooled_rows
 from isfbench.release.shards import ROW_GROUP, read_experiment
@@ -97,7 +97,7 @@ class Draft:
     def _convert_parts(self, experiments: list[Experiment]) -> None:
         jobs = [(self._alone(one), one, self.folder) for one in experiments]
         for one, outcome in zip(
-            experiments, run_jobs(convert_part, jobs, "Parts", len(jobs), threads=-1), strict=True
+            experiments, run_jobs(convert_part, jobs, "Parts", len(jobs), LARGE_JOBS), strict=True
         ):
             if isinstance(outcome, list):
                 self._faults += outcome
@@ -117,7 +117,7 @@ class Draft:
             for one in experiments
         ]
         for one, outcome in zip(
-            experiments, run_jobs(spool_points, jobs, "Experiments", len(jobs), threads=-1), strict=True
+            experiments, run_jobs(spool_points, jobs, "Experiments", len(jobs), LARGE_JOBS), strict=True
         ):
             if isinstance(outcome, list):
                 self._faults += outcome

@@ -12,7 +12,7 @@ from pandas.util import hash_pandas_object
 
 from isfbench.errors import IsfbenchError, TaskError
 from isfbench.geometry.copies import Sketch
-from isfbench.parallel import in_threads
+from isfbench.parallel import LARGE_JOBS, in_threads
 from isfbench.progress import announce
 from isfbench.release import forming_splits, regions
 from isfbench.release.draft import Draft
@@ -66,7 +66,7 @@ def write_forming(draft: Draft) -> tuple[dict[str, Split], dict[str, Any]]:
         "representation": draft.source.settings.representation,
         "unmeasured_count": int(experiments["unmeasured_count"].sum()),
         "shards": in_threads(
-            lambda plan: _write_shard(draft, *plan), list(_shard_plans(masks)), "Writing points"
+            lambda plan: _write_shard(draft, *plan), list(_shard_plans(masks)), "Writing points", LARGE_JOBS
         ),
         "parts": draft.parts,
         "refused_tasks": refused,
@@ -88,7 +88,7 @@ def _units(draft: Draft, experiments: pd.DataFrame) -> pd.DataFrame:
         return sum(int(each.to_numpy().sum()) for each in hashes) % 2**64
 
     family = forming_splits.families(
-        experiments, dict(in_threads(sketch, list(draft.parts), "Comparing parts"))
+        experiments, dict(in_threads(sketch, list(draft.parts), "Comparing parts", LARGE_JOBS))
     )
     for name in family[family != experiments["geometry_family"]].unique():
         announce(f"Held out together, as their parts are near copies: {name}")

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from isfbench.errors import Fault, IntegrityError, ValidationError, examples
 from isfbench.files import PathLike, inside
-from isfbench.parallel import in_threads
+from isfbench.parallel import LARGE_JOBS, in_threads
 from isfbench.release.leaks import leaks
 from isfbench.release.manifest import EXPERIMENTS, read_manifest, stored_files
 from isfbench.release.parts import stored_part
@@ -80,7 +80,7 @@ def _point_faults(folder: Path, manifest: Manifest) -> list[Fault]:
             faults.append(Fault(stored.file, "must be finite", column="z_mm"))
     records = {record["experiment_id"]: record for record in experiments.to_pylist()}
     for found in in_threads(
-        lambda shard: _shard_faults(folder, manifest, shard, records), manifest.shards, "Checking"
+        lambda shard: _shard_faults(folder, manifest, shard, records), manifest.shards, "Checking", LARGE_JOBS
     ):
         faults += found
     if faults:
