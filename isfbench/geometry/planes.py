@@ -1,11 +1,12 @@
 """The surface representation: a window of fitted planes around each point.
 
-The least-squares plane of a cell needs the integrals of z, z·u and z·v over its area. With a potential
-φ that solves ∇²φ = z, Green's identity turns them into integrals along the cell's edges:
+The least-squares plane of a cell needs the integrals of z, z·u and z·v over its area. Take the field F
+that has divergence z and no curl. Gauss's and Stokes's theorems turn them into integrals along the cell's
+edges, with n the outward normal and t the tangent; on a square of half-width h:
 
-    ∫z dA = ∮ ∂φ/∂n ds        ∫z·u dA = ∮ (u ∂φ/∂n − φ n_u) ds
+    ∫z dA = ∮ F·n ds        ∫z·u dA = ∮ u F·n ds − h ∫(north + south) F_u du + ∫(east − west) v F_v dv
 
-φ is smooth even where z has a crease, and neighbours share edges, so 240 samples of φ do the work of
+F is smooth even where z has a crease, and neighbours share edges, so 360 samples of F do the work of
 6,400 samples of z.
 """
 
@@ -24,9 +25,9 @@ from isfbench.parallel import in_chunks
 from isfbench.schema.base import validated
 from isfbench.schema.source import Representation
 
-_GAUSS_NODES, _GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(4)
+_GAUSS_NODES, _GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(6)
 _NODES_PER_CELL = 28
-_MOST_NODES = 5_000  # along a side of the potential's grid
+_MOST_NODES = 5_000  # along a side of the field's grid
 
 
 def surface_representation(
@@ -54,7 +55,7 @@ def plane_fitter(part: Part, size_mm: float, cells: int) -> Callable[[np.ndarray
     """A function from points and headings to their representation, with the part's share of the work done."""
     window = validated(Representation, {"size_mm": size_mm, "cells": cells}, "the representation")
     cell = window.size_mm / window.cells
-    coefficients, origin, spacing = _potential(part, cell)
+    field, origin, spacing = _field(part, cell)
     # A cell whose centre is beyond this box does not touch the part.
     reach = (np.abs(np.subtract(part.origin, part.centre)) + 0.71 * cell) / spacing
     box = np.concatenate([(part.centre - origin) / spacing - reach, (part.centre - origin) / spacing + reach])
@@ -68,7 +69,7 @@ def plane_fitter(part: Part, size_mm: float, cells: int) -> Callable[[np.ndarray
         )
         planes = np.empty((len(points), window.cells, window.cells, 3), dtype=np.float32)
         in_chunks(
-            lambda rows: _fit_planes(coefficients, spacing, cell / spacing, box, places[rows], planes[rows]),
+            lambda rows: _fit_planes(field, spacing, cell / spacing, box, places[rows], planes[rows]),
             len(points),
             2_048,
             "Fitting planes",
@@ -78,96 +79,86 @@ def plane_fitter(part: Part, size_mm: float, cells: int) -> Callable[[np.ndarray
     return fit
 
 
-def _potential(part: Part, cell: float) -> tuple[np.ndarray, np.ndarray, float]:
-    """Cubic B-spline coefficients of φ with ∇²φ = z − rim in grid units, the grid's origin and spacing."""
+def _field(part: Part, cell: float) -> tuple[np.ndarray, np.ndarray, float]:
+    """(rows, columns, 2) nodes of F with div F = z − rim in grid units, the grid's origin and spacing."""
     span = 2 * np.abs(np.subtract(part.origin, part.centre)) + 3 * cell
     spacing = max(cell / _NODES_PER_CELL, span.max() / _MOST_NODES)
     counts = [fft.next_fast_len(int(side / spacing) + 10, real=True) for side in span]
     x, y = (mid + spacing * (np.arange(n) - (n - 1) / 2) for mid, n in zip(part.centre, counts, strict=True))
     depth = part.height(np.stack(np.meshgrid(x, y, copy=False), axis=-1)) - part.rim_z
-    # In a sine series, the Laplacian and the spline's smoothing are each undone by one division.
+    # F is the gradient of a potential. In a sine series, one division undoes the Laplacian, and one the
+    # blur of interpolating linearly between the nodes.
     kx, ky = (np.pi * np.arange(1, n + 1) / n for n in counts)
-    spectrum = fft.dstn(depth, overwrite_x=True, workers=-1)
-    spectrum /= -np.add.outer(ky**2, kx**2) * np.outer(
-        np.sinc(ky / (2 * np.pi)) ** 4, np.sinc(kx / (2 * np.pi)) ** 4
-    )
-    return fft.idstn(spectrum, overwrite_x=True, workers=-1), np.array([x[0], y[0]]), float(spacing)
+    potential = fft.dstn(depth, overwrite_x=True, workers=-1)
+    potential /= -np.add.outer(ky**2, kx**2)
+    potential /= np.outer(np.sinc(ky / (2 * np.pi)) ** 2, np.sinc(kx / (2 * np.pi)) ** 2)
+    field = np.empty((*potential.shape, 2))
+    for axis, wavenumber in ((1, kx), (0, ky[:, None])):
+        # Sines count from 1 and cosines from 0; the last sine's derivative is 0 at every node.
+        cosines = np.roll(potential * np.where(wavenumber < wavenumber.max(), wavenumber, 0), 1, axis)
+        along = fft.idct(cosines, axis=axis, overwrite_x=True, workers=-1)
+        field[..., 1 - axis] = fft.idst(along, axis=1 - axis, overwrite_x=True, workers=-1)
+    return field, np.array([x[0], y[0]]), float(spacing)
 
 
 @numba.njit(inline="always", fastmath=True)
-def _spline_weights(t: float) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    """The four cubic B-splines that cover a place `t` past a node, and their derivatives."""
-    s = 1 - t
-    first, last = s * s * s * (1 / 6), t * t * t * (1 / 6)
-    second, rising = 2 / 3 + t * t * (0.5 * t - 1), t * (1.5 * t - 2)
-    return (
-        (first, second, 1 - first - second - last, last),
-        (-0.5 * s * s, rising, 0.5 - t - rising, 0.5 * t * t),
-    )
-
-
-@numba.njit(inline="always", fastmath=True)
-def _spline(coefficients: np.ndarray, x: float, y: float) -> tuple[float, float, float]:
-    """φ, ∂φ/∂x and ∂φ/∂y. Places off the grid, which only flat cells have, are moved onto it."""
-    x, y = min(max(x, 1.0), coefficients.shape[1] - 3.0), min(max(y, 1.0), coefficients.shape[0] - 3.0)
-    i, j = np.uint64(np.int64(x) - 1), np.uint64(np.int64(y) - 1)
-    wx, dwx = _spline_weights(x - np.floor(x))
-    wy, dwy = _spline_weights(y - np.floor(y))
-    value = along_x = along_y = 0.0
-    for row in range(4):
-        level = slope = 0.0
-        for column in range(4):
-            coefficient = coefficients[j + np.uint64(row), i + np.uint64(column)]
-            level += wx[column] * coefficient
-            slope += dwx[column] * coefficient
-        value += wy[row] * level
-        along_x += wy[row] * slope
-        along_y += dwy[row] * level
-    return value, along_x, along_y
+def _between_nodes(flat: np.ndarray, at: np.uint64, stride: np.uint64, s: float, t: float) -> float:
+    """One component of F. Unsigned indices spare numba its check for negative ones."""
+    beside = at + np.uint64(2)
+    near = flat[at] + s * (flat[beside] - flat[at])
+    far = flat[at + stride] + s * (flat[beside + stride] - flat[at + stride])
+    return near + t * (far - near)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _fit_planes(
-    coefficients: np.ndarray,
-    spacing: float,
-    cell: float,
-    box: np.ndarray,
-    places: np.ndarray,
-    planes: np.ndarray,
+    field: np.ndarray, spacing: float, cell: float, box: np.ndarray, places: np.ndarray, planes: np.ndarray
 ) -> None:
     """`places` rows are x and y in grid units, z above the rim in mm, and the unit heading."""
     cells, half = planes.shape[1], cell / 2
-    # For each local axis, grid line across it and edge on that line: ∫∂φ/∂n, ∫t·∂φ/∂n and ∫φ along t.
-    edges = np.empty((2, cells + 1, cells, 3))
+    # The samples' places in the window: by local axis, grid line across it, edge on that line, and node.
+    across = np.repeat((2.0 * np.arange(cells + 1) - cells) * half, cells * len(_GAUSS_NODES))
+    on_line = ((2.0 * np.arange(cells) + 1 - cells).reshape(-1, 1) + _GAUSS_NODES).ravel() * half
+    along = np.outer(np.ones(cells + 1), on_line).ravel()
+    us, vs = np.concatenate((across, along)), np.concatenate((along, across))
+    index, s, t = np.empty(len(us), np.uint32), np.empty(len(us)), np.empty(len(us))
+    flat, width, stride = field.ravel(), field.shape[1], np.uint64(2 * field.shape[1])
+    # For each edge, with F as F_u + i·F_v: ∫F, and ∫F times the distance from the edge's middle.
+    sums, moments = np.empty((2, len(us) // len(_GAUSS_NODES)), np.complex128)
     for n in range(len(places)):
         x, y, z, hx, hy = places[n, 0], places[n, 1], places[n, 2], places[n, 3], places[n, 4]
-        for axis in range(2):
-            nx, ny, tx, ty = (hy, -hx, hx, hy) if axis == 0 else (hx, hy, hy, -hx)
-            for line in range(cells + 1):
-                across = (2 * line - cells) * half
-                for edge in range(cells):
-                    flux = moment = total = 0.0
-                    for node in range(len(_GAUSS_NODES)):
-                        t, weight = _GAUSS_NODES[node] * half, _GAUSS_WEIGHTS[node] * half
-                        along = (2 * edge + 1 - cells) * half + t
-                        value, dx, dy = _spline(
-                            coefficients, x + across * nx + along * tx, y + across * ny + along * ty
-                        )
-                        normal = weight * (dx * nx + dy * ny)
-                        flux, moment, total = flux + normal, moment + t * normal, total + weight * value
-                    edges[axis, line, edge, 0], edges[axis, line, edge, 1] = flux, moment
-                    edges[axis, line, edge, 2] = total
+        # A loop of its own, which the compiler vectorises. Only flat cells have places off the grid.
+        for k in range(len(us)):
+            px = min(max(x + us[k] * hy + vs[k] * hx, 0.0), width - 2.0)
+            py = min(max(y - us[k] * hx + vs[k] * hy, 0.0), len(field) - 2.0)
+            i, j = np.floor(px), np.floor(py)
+            index[k], s[k], t[k] = np.int32(2 * (j * width + i)), px - i, py - j
+        for edge in range(len(sums)):
+            sum_x = sum_y = moment_x = moment_y = 0.0
+            for node in range(len(_GAUSS_NODES)):
+                sample = np.uint64(edge * len(_GAUSS_NODES) + node)
+                fx = _between_nodes(flat, np.uint64(index[sample]), stride, s[sample], t[sample])
+                fy = _between_nodes(flat, np.uint64(index[sample] + 1), stride, s[sample], t[sample])
+                weight, lever = _GAUSS_WEIGHTS[node], _GAUSS_WEIGHTS[node] * _GAUSS_NODES[node]
+                sum_x, sum_y = sum_x + weight * fx, sum_y + weight * fy
+                moment_x, moment_y = moment_x + lever * fx, moment_y + lever * fy
+            sums[edge] = complex(sum_x, sum_y) * complex(hy, hx)
+            moments[edge] = complex(moment_x, moment_y) * complex(hy, hx)
         for row in range(cells):
             for column in range(cells):
                 u, v = (2 * column + 1 - cells) * half, (2 * row + 1 - cells) * half
                 mean = slope_u = slope_v = 0.0
                 if box[0] < x + u * hy + v * hx < box[2] and box[1] < y - u * hx + v * hy < box[3]:
-                    west, east = edges[0, column, row], edges[0, column + 1, row]
-                    south, north = edges[1, row, column], edges[1, row + 1, column]
-                    mean = (east[0] - west[0] + north[0] - south[0]) / cell**2
-                    scale = 12 / (cell**4 * spacing)
-                    slope_u = scale * (half * (east[0] + west[0]) + north[1] - south[1] - east[2] + west[2])
-                    slope_v = scale * (half * (north[0] + south[0]) + east[1] - west[1] - north[2] + south[2])
+                    west, south = (
+                        np.uint64(column * cells + row),
+                        np.uint64((cells + 1 + row) * cells + column),
+                    )
+                    east, north = west + np.uint64(cells), south + np.uint64(cells)
+                    outflow = (sums[east] - sums[west]).real + (sums[north] - sums[south]).imag
+                    excess = sums[east] + sums[west] - sums[north] - sums[south]
+                    twist = moments[east] - moments[west] + moments[north] - moments[south]
+                    mean, scale = outflow * (0.5 / cell), 3 / (cell**2 * spacing)
+                    slope_u, slope_v = scale * (excess.real + twist.imag), scale * (twist.real - excess.imag)
                 up = 1 / np.sqrt(1 + slope_u**2 + slope_v**2)
                 planes[n, row, column, 0] = mean - z
                 planes[n, row, column, 1], planes[n, row, column, 2] = -slope_u * up, -slope_v * up

@@ -75,12 +75,14 @@ def _members(archive: Path) -> Iterator[Iterator[_Member]]:
 
 def _plan(archive: Path, members: Iterator[_Member], folder: Path) -> dict[Path, _Member]:
     """Where each member goes; all are checked before the first is written."""
-    planned: dict[Path, _Member] = {}
-    size = 0
+    listed, size = [], 0
     for member in members:
         size += member.size
         limits.UNPACKED_SIZE.check(size, archive)
-        limits.ARCHIVE_MEMBERS.check(len(planned) + 1, archive)
+        listed.append(member)
+        limits.ARCHIVE_MEMBERS.check(len(listed), archive)
+    planned: dict[Path, _Member] = {}
+    for member in listed:  # resolving paths is slow, so it comes after the limits
         if not member.is_plain:
             raise ReadError(
                 f"{archive}: {member.name!r} is a link or a device; only plain files are unpacked"

@@ -1,0 +1,148 @@
+"""Input just past each real limit is refused with little memory and time."""
+
+import struct
+import sys
+import tarfile
+import zipfile
+
+import numpy as np
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import trimesh.exchange.ply  # noqa: F401 (its import would count against the cap)
+from faults import ends_within
+
+from isfbench import build, limits, load, read_part, read_toolpath
+from isfbench.benchmark.predictions import read_predictions
+from isfbench.errors import IsfbenchError
+from isfbench.schema.tables import MAIN_TABLES
+from isfbench.sources.archives import unpack
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's")
+SPARE_BYTES, CPU_S = 300_000_000, 10
+SETTINGS = b"{name: n, version: 1, provenance: simulated}"
+
+
+def written(path, start, size=None):
+    """A file that is `size` long, and takes no space for its zeros."""
+    with path.open("wb") as file:
+        file.write(start)
+        file.truncate(size)
+    return path
+
+
+def large_file(folder, past):
+    return read_part, written(folder / "part.csv", b"x,y,z\n", past)
+
+
+def large_manifest(folder, past):
+    return load, written(folder / "manifest.json", b"{", past).parent
+
+
+def large_settings(folder, past):
+    return build, written(folder / "source.yaml", SETTINGS, past).parent, folder / "release"
+
+
+def large_archive(folder, past):
+    member = tarfile.TarInfo("scan.stl")
+    member.size = past
+    return unpack, written(folder / "lab.tar", member.tobuf(tarfile.GNU_FORMAT), 10_240), folder / "out"
+
+
+def crowded_archive(folder, past):
+    with zipfile.ZipFile(folder / "lab.zip", "w") as archive:
+        archive.writestr("scan.stl", b"")
+    whole = (folder / "lab.zip").read_bytes()
+    start = whole.index(b"PK\1\2")  # the directory, whose one entry is repeated
+    listing = whole[start:-22] * past
+    end = struct.pack("<4s4H2LH", b"PK\5\6", 0, 0, 1, 1, len(listing), start, 0)
+    return unpack, written(folder / "lab.zip", whole[:start] + listing + end), folder / "out"
+
+
+def large_stl(folder, past):
+    return read_part, written(folder / "part.stl", bytes(80) + struct.pack("<I", past), 84 + 50 * past)
+
+
+def large_ply(folder, past):
+    header = f"ply\nformat binary_little_endian 1.0\nelement vertex 3\nelement face {past}\nend_header\n"
+    return read_part, written(folder / "part.ply", header.encode(), 13 * past + 200)
+
+
+def wide_part(folder, past):
+    return read_part, written(folder / "part.csv", f"x,y,z\n0,0,0\n{past},0,0\n0,{past},-9\n".encode())
+
+
+def long_table(folder, past):
+    return read_toolpath, written(folder / "path.csv", b"1,2,3\n" * (past + 1_000))
+
+
+def long_program(folder, past):
+    return read_toolpath, written(folder / "path.nc", b"G1X1\n" * past)
+
+
+def long_plan(folder, past):
+    rows = "".join(f"E{number},G,part.stl\n" for number in range(past))
+    written(folder / "experiments.csv", f"experiment_id,geometry_id,part\n{rows}".encode())
+    return build, written(folder / "source.yaml", SETTINGS).parent, folder / "release"
+
+
+def many_predictions(folder, past):
+    table = pa.table({"prediction_mm": pa.nulls(1_000_000)})
+    with pq.ParquetWriter(folder / "guess.parquet", table.schema) as writer:
+        for _ in range(-(-past // len(table))):
+            writer.write_table(table)
+    return read_predictions, folder / "guess.parquet", MAIN_TABLES["forming"]
+
+
+def far_cell(folder, past):
+    book = openpyxl.Workbook()
+    book.active.cell(past // 1_000 + 1, 1_000, 1)
+    book.save(folder / "path.xlsx")
+    return read_toolpath, folder / "path.xlsx"
+
+
+def packed_workbook(folder, past):
+    with zipfile.ZipFile(folder / "path.xlsx", "w") as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", b"")
+        archive.infolist()[0].file_size = past
+    return read_toolpath, folder / "path.xlsx"
+
+
+def large_mat_file(folder, past):
+    import scipy.io
+
+    scipy.io.savemat(folder / "path.mat", {"path": np.ones((9, 3))})
+    return read_toolpath, written(folder / "path.mat", (folder / "path.mat").read_bytes(), past)
+
+
+INPUTS = {
+    "FILE_SIZE": [large_file],
+    "SETTINGS_SIZE": [large_manifest, large_settings],
+    "UNPACKED_SIZE": [large_archive],
+    "ARCHIVE_MEMBERS": [crowded_archive],
+    "TRIANGLES": [large_stl, large_ply],
+    "PART_EXTENT": [wide_part],
+    "POINTS": [long_table, long_program],
+    "EXPERIMENTS": [long_plan],
+    "PREDICTIONS": [many_predictions],
+    "CELLS": [far_cell],
+    "TABLE_UNPACKED_SIZE": [packed_workbook, large_mat_file],
+}
+LIMITS = {name: value for name, value in vars(limits).items() if isinstance(value, limits.Limit)}
+
+
+@pytest.mark.parametrize(("name", "make"), [(name, make) for name in LIMITS for make in INPUTS[name]])
+def test_past_a_limit(tmp_path, name, make):
+    limit = LIMITS[name]
+    function, *arguments = make(tmp_path, limit.most + 1)
+
+    def refused():
+        with pytest.raises(IsfbenchError, match=f"{limit.unit} is past the limit of {limit.most:,}"):
+            function(*arguments)
+
+    assert ends_within(refused, SPARE_BYTES, CPU_S)
+
+
+def test_the_cap_holds():
+    assert not ends_within(lambda: bytearray(2 * SPARE_BYTES), SPARE_BYTES, CPU_S)
