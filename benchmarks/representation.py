@@ -1,6 +1,7 @@
 """The surface representation beside a vectorised SciPy version of equal accuracy."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import joblib
 import numpy as np
@@ -19,8 +20,8 @@ SHAPES = {
 }
 
 
-def scipy_planes(part, points, directions, samples):
-    """Sample each cell with `map_coordinates`, then fit with one product; on all cores."""
+def scipy_planes(part, points, directions, samples, threads=1):
+    """Sample each cell with `map_coordinates`, then fit with one product."""
     u, v = (side.ravel() for side in np.meshgrid(*[((np.arange(samples) + 0.5) / samples - 0.5) * 20] * 2))
     solve = np.linalg.pinv(np.c_[np.ones_like(u), u, v]).T
     centre_u, centre_v = (side.reshape(-1, 1) for side in np.meshgrid(*[np.arange(-40, 41, 20)] * 2))
@@ -35,7 +36,7 @@ def scipy_planes(part, points, directions, samples):
         planes[..., 0] -= points[rows, 2:]
         return planes.reshape(-1, 75)
 
-    with ThreadPoolExecutor(joblib.cpu_count()) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         return np.concatenate(list(pool.map(block, [slice(n, n + 25) for n in range(0, len(points), 25)])))
 
 
@@ -64,13 +65,16 @@ def main():
     for name, part, path, sample, directions, dense in cases:
         errors = worst_errors(surface_representation(part, sample, headings=directions), dense)
         few = path[: 500 if QUICK else 5_000]
-        peer, _ = timed(lambda: scipy_planes(part, few, headings(part, few)[0], samples), 2)  # noqa: B023
+        peer = partial(scipy_planes, part, few, headings(part, few)[0], samples)
+        plain, threaded = (len(few) / timed(partial(peer, n), 3)[0] for n in (1, joblib.cpu_count()))
         for points in (few, path):
-            ours, _ = timed(lambda: surface_representation(part, points), 3)  # noqa: B023
-            rates = len(points) / ours, len(few) / peer
-            rows.append((name, len(points), *map(round, rates), round(rates[0] / rates[1]), *errors))
+            ours = len(points) / timed(partial(surface_representation, part, points), 5)[0]
+            rows.append(
+                (name, len(points), *map(round, (ours, plain, ours / plain, ours / threaded)), *errors)
+            )
     print(f"SciPy needs {samples} x {samples} samples a cell. Our times include the set-up for the part.")
-    columns = ["shape", "points", "points/s", "SciPy points/s", "ratio", "worst height (mm)", "worst normal"]
+    columns = ["shape", "points", "points/s", "SciPy points/s", "ratio", "ratio, SciPy in threads"]
+    columns += ["worst height (mm)", "worst normal"]
     print(pd.DataFrame(rows, columns=columns).to_string(index=False))
 
 

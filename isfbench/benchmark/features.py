@@ -94,12 +94,13 @@ def outside_range(known: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
     """Which `rows` have a process parameter beyond, or not among, the values in `known`."""
     outside = np.zeros(len(rows), dtype=bool)
     for name in _PARAMETERS:
-        if name in known and name in rows and len(seen := known[name].dropna()):
-            numeric = pd.api.types.is_numeric_dtype(seen)
-            within = (
-                rows[name].astype(float).between(seen.min(), seen.max()) if numeric else rows[name].isin(seen)
-            )
-            outside |= (rows[name].notna() & ~within).to_numpy()
+        if name in known and name in rows and (seen := known[name].array.dropna()).size:
+            given = rows[name].array
+            if pd.api.types.is_numeric_dtype(seen.dtype):
+                values = given.to_numpy(dtype=float, na_value=np.nan)
+                outside |= (values < seen.min()) | (values > seen.max())
+            else:
+                outside |= ~(given.isna() | given.isin(seen))
     return outside
 
 

@@ -53,7 +53,7 @@ class Scores:
             "worst_experiment": by_experiment.idxmax(),
             "worst_experiment_rmse_mm": float(by_experiment.max()),
             "max_error_mm": float(error.max()),
-            "p95_error_mm": float(np.percentile(error, 95)),
+            "p95_error_mm": float(np.percentile(error, 95, overwrite_input=True)),
             "tolerance_mm": self.tolerance_mm,
         }
 
@@ -86,11 +86,7 @@ class Scores:
     @cached_property
     def _sums(self) -> dict[str, np.ndarray]:
         """(cells, targets) each."""
-        tested = self.tested
-
-        def total(values: np.ndarray) -> np.ndarray:
-            return np.column_stack([np.bincount(tested.cell, target) for target in values.T])
-
+        tested, total = self.tested, self.tested.totals
         error, centred = self.predictions - tested.labels, tested.labels - tested.labels[0]
         size, count = np.abs(error), tested.cells[["count"]].to_numpy()
         sums = {"count": count, "signed": total(error), "absolute": total(size), "squared": total(error**2)}
@@ -102,12 +98,17 @@ class Scores:
         mean = tested.training_mean - tested.labels[0]
         return sums | {"mean's squared": sums["label²"] - 2 * mean * sums["label"] + count * mean**2}
 
+    @cached_property
+    def _group_sums(self) -> dict[str, np.ndarray]:
+        group = pd.factorize(self.tested.cells["group"], sort=True)[0]
+        return {
+            name: np.column_stack([np.bincount(group, target) for target in values.T])
+            for name, values in self._sums.items()
+        }
+
     def _of_groups(self, weights: np.ndarray) -> dict[str, np.ndarray]:
         """The metrics with the groups counted as often as each row of `weights` says."""
-        group = self.tested.cells["group"].to_numpy()
-        sums = {
-            name: pd.DataFrame(values).groupby(group).sum().to_numpy() for name, values in self._sums.items()
-        }
+        sums = self._group_sums
         mean = {name: weights @ values / (weights @ sums["count"]) for name, values in sums.items()}
         rmse = np.sqrt(mean["squared"])
         variance, reference = (

@@ -74,17 +74,18 @@ def _positions(expected: pd.DataFrame, given: pd.DataFrame) -> np.ndarray:
     """Each given row's position among the expected, or -1; by a table with a slot for every possible key."""
     owners = expected.iloc[:, 0].array
     names = given[expected.columns[0]].astype("category").array
-    owner = np.append(owners.categories.get_indexer(names.categories.astype(str)), -1)[names.codes]
+    owner = np.append(owners.categories.get_indexer(names.categories.astype(str)), -1).take(names.codes)
     own_index, index = np.zeros(len(expected), dtype=int), np.zeros(len(given))
     if "point_index" in expected:
         own_index = expected["point_index"].to_numpy()
         index = pd.to_numeric(given["point_index"], errors="coerce").to_numpy(dtype=float)
     sizes = np.zeros(len(owners.categories) + 1, dtype=int)  # the last is that of an unknown owner
-    np.maximum.at(sizes, owners.codes, own_index + 1)
-    starts, slots = np.cumsum(sizes) - sizes, np.full(sizes.sum() + 1, -1)
-    slots[starts[owners.codes] + own_index] = np.arange(len(expected))
-    possible = (index >= 0) & (index < sizes[owner]) & (index == np.floor(index))
-    return slots[np.where(possible, starts[owner] + index, -1).astype(int)]
+    last = np.append(np.flatnonzero(owners.codes[1:] != owners.codes[:-1]), -1)
+    sizes[owners.codes[last]] = own_index[last] + 1  # an owner's rows stand together, in rising order
+    starts, slots = np.cumsum(sizes) - sizes, np.full(sizes.sum() + 1, -1, dtype=np.int32)
+    slots[starts.take(owners.codes) + own_index] = np.arange(len(expected), dtype=np.int32)
+    possible = (index >= 0) & (index < sizes.take(owner)) & (index == np.floor(index))
+    return slots.take(np.where(possible, starts.take(owner) + index, -1).astype(int))
 
 
 def _named(keys: pd.DataFrame) -> str:

@@ -54,6 +54,14 @@ class Tested:
     cells: pd.DataFrame  # name, group, fold, outside_range, count
     training_mean: np.ndarray  # (cells, targets): of the fold that tests the cell
 
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """(cells, targets) sums of (rows, targets) values."""
+        return _totals(values, self._starts, self.cell[self._starts])
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        return _run_starts(self.cell)
+
 
 class Task:
     def __init__(self, dataset: "Dataset", split: Split) -> None:
@@ -100,17 +108,17 @@ class Task:
 
     @cached_property
     def labels(self) -> np.ndarray:
-        return self.dataset.columns(self.dataset.table.targets).to_numpy()
+        return self._columns[list(self.dataset.table.targets)].to_numpy()
 
     @cached_property
     def tested(self) -> Tested:
         settings, units = self.dataset.settings, self._units
-        cell, pairs = pd.factorize(
-            self.dataset.setting_of_row.astype(np.int64) * len(units.categories) + units.codes
-        )
+        pair = self.dataset.setting_of_row.astype(np.int64) * len(units.categories) + units.codes
+        starts = _run_starts(pair)
+        lengths, (cell, pairs) = np.diff(starts, append=len(pair)), pd.factorize(pair[starts])
         setting, unit = pairs // len(units.categories), units.categories[pairs % len(units.categories)]
-        count = np.bincount(cell)
-        totals = np.column_stack([np.bincount(cell, target) for target in self.labels.T])
+        count = np.bincount(cell, lengths).astype(int)
+        totals = _totals(self.labels, starts, cell)
         fold, outside, mean = np.full(len(pairs), -1), np.zeros(len(pairs), dtype=bool), np.zeros_like(totals)
         for number, stored in enumerate(self._split.folds):
             train, test = unit.isin(stored.train), unit.isin(stored.test)
@@ -122,9 +130,10 @@ class Task:
             {"name": name, "group": group, "fold": fold, "outside_range": outside, "count": count}
         )
         kept = fold >= 0
-        rows = np.flatnonzero(kept[cell])
-        renumbered = (np.cumsum(kept) - 1)[cell[rows]]
-        return Tested(rows, self.labels[rows], renumbered, cells[kept].reset_index(drop=True), mean[kept])
+        rows = np.flatnonzero(np.repeat(kept[cell], lengths))
+        renumbered = np.repeat((np.cumsum(kept) - 1)[cell], lengths * kept[cell])
+        labels = self.labels.take(rows, axis=0)
+        return Tested(rows, labels, renumbered, cells[kept].reset_index(drop=True), mean[kept])
 
     @cached_property
     def keys(self) -> pd.DataFrame:
@@ -133,11 +142,26 @@ class Task:
         rows = self.tested.rows
         names = pd.Categorical.from_codes(self.dataset.setting_of_row[rows], self.dataset.settings[first])
         return pd.DataFrame(
-            {first: names} | {key: self.dataset.columns([key])[key].to_numpy()[rows] for key in others}
+            {first: names} | {key: self._columns[key].to_numpy()[rows] for key in others}, copy=False
         )
+
+    @cached_property
+    def _columns(self) -> pd.DataFrame:
+        """All that scoring needs of the main table, in one pass over its files."""
+        return self.dataset.columns([*self.dataset.table.keys[1:], *self.dataset.table.targets])
 
     @cached_property
     def _units(self) -> pd.Categorical:
         if self._split.unit == "zone":
             return read_zones(self.dataset.folder).array
         return pd.Categorical.from_codes(self.dataset.setting_of_row, self.dataset.settings[self._split.unit])
+
+
+def _run_starts(codes: np.ndarray) -> np.ndarray:
+    """Where the code changes. Most rows are in the cell of the row before, so runs are few and sum fast."""
+    return np.append(0, np.flatnonzero(codes[1:] != codes[:-1]) + 1)
+
+
+def _totals(values: np.ndarray, starts: np.ndarray, cell_of_run: np.ndarray) -> np.ndarray:
+    runs = (np.add.reduceat(target, starts, dtype=float) for target in values.T)
+    return np.column_stack([np.bincount(cell_of_run, run) for run in runs])

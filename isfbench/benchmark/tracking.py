@@ -65,7 +65,7 @@ def _connect() -> tuple[Any, str]:
     if store:
         store.parent.mkdir(parents=True, exist_ok=True)
     # Two processes that create the store, or the experiment, at once would crash.
-    with FileLock(f"{store}.lock") if store else nullcontext(), _reporting_failures():
+    with FileLock(f"{store}.lock") if store else nullcontext(), reporting_failures():
         if store and not store.exists():
             create_store(store)
         connected = _mlflow().MlflowClient(uri)
@@ -106,7 +106,7 @@ def create_store(store: Path) -> None:
 
 
 @contextmanager
-def _reporting_failures() -> Iterator[None]:
+def reporting_failures() -> Iterator[None]:
     from sqlalchemy.exc import SQLAlchemyError
 
     try:
@@ -153,7 +153,7 @@ def tracked(name: str, tags: Mapping[str, str], parent: Run | None = None) -> It
     """A run that ends as FINISHED only if the block does."""
     connected, experiment_id = (parent.client, parent.experiment_id) if parent else _connect()
     tags = dict(tags) | ({"mlflow.parentRunId": parent.id} if parent else {})
-    with _reporting_failures():
+    with reporting_failures():
         run = Run(
             connected,
             experiment_id,
@@ -190,7 +190,7 @@ def result_runs(content_hash: str) -> list[Any]:
         return []
     connected, experiment_id = _connect()
     runs, token = [], None
-    with _reporting_failures():
+    with reporting_failures():
         while True:
             page = connected.search_runs(
                 [experiment_id], f"tags.content_hash = '{content_hash}'", page_token=token
@@ -203,7 +203,7 @@ def result_runs(content_hash: str) -> list[Any]:
 @contextmanager
 def artifact(run_id: str, name: str) -> Iterator[Path]:
     """A passing copy of a run's file or folder."""
-    with tempfile.TemporaryDirectory() as scratch, _reporting_failures():
+    with tempfile.TemporaryDirectory() as scratch, reporting_failures():
         yield Path(client().download_artifacts(run_id, name, scratch))
 
 

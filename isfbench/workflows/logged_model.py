@@ -102,7 +102,7 @@ def log_model(
 
     training, client = Training.of(dataset, model, features), tracking.client()
     _require_importable(training.features, chosen_features(models.fresh_models(model, 1)[0], features))
-    with tracking._reporting_failures(), tempfile.TemporaryDirectory() as scratch:
+    with tracking.reporting_failures(), tempfile.TemporaryDirectory() as scratch:
         import mlflow.sklearn
 
         if client.list_artifacts(run_id, FOLDER):
@@ -174,7 +174,7 @@ def _require_model(run_id: str) -> None:
         raise IsfbenchError(f"there is no run {run_id}, since there is no MLflow store at {store}")
     from mlflow import MlflowException
 
-    with tracking._reporting_failures():
+    with tracking.reporting_failures():
         try:
             files = {Path(file.path).name for file in tracking.client().list_artifacts(run_id, FOLDER)}
         except MlflowException as error:
