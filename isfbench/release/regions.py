@@ -19,6 +19,7 @@ from isfbench.schema.split import Holdout, Split, StoredFold
 
 BUFFER_MM = 10
 LEAST_FOLDS = 3
+_CELL_MM = 0.5
 
 
 def sector_groups(parts: Sequence[Part]) -> list[str]:
@@ -68,10 +69,16 @@ class Buffer:
     """All that lies within the buffer of some (n, 2) points."""
 
     def __init__(self, points: np.ndarray) -> None:
-        self._tree = KDTree(points, balanced_tree=False)
+        # A search in dense points is slow, and one point per cell settles all but a thin band.
+        cells = pd.DataFrame(np.floor(points / _CELL_MM))
+        self._thinned = KDTree(points[~cells.duplicated().to_numpy()], balanced_tree=False)
+        self._all = KDTree(points, balanced_tree=False)
 
     def holds(self, points: np.ndarray) -> np.ndarray:
-        return self._tree.query(points, distance_upper_bound=BUFFER_MM + 1e-5)[0].round(6) <= BUFFER_MM
+        distance = self._thinned.query(points, distance_upper_bound=BUFFER_MM + 1.5 * _CELL_MM)[0]
+        band = np.isfinite(distance) & (distance > BUFFER_MM)
+        distance[band] = self._all.query(points[band], distance_upper_bound=BUFFER_MM + 1e-5)[0]
+        return distance.round(6) <= BUFFER_MM
 
 
 def near_a_border(offsets: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from small_sources import built, dents, experiment
 
 from isfbench import build, fetch, load, verify
 from isfbench.errors import TaskError
-from isfbench.release import forming_splits, heating_splits
+from isfbench.release import forming_splits, heating_splits, regions
 
 pytest_plugins = ["small_releases", "small_sources"]
 pytestmark = pytest.mark.usefixtures("no_card")
@@ -170,6 +170,12 @@ def test_regions_hold_out_twins_and_drop_the_buffer(tmp_path, symmetry):
         row["part"][:, :2] += (120, -30)
         row["deviation"][:, :2] += (120, -30)
     assert sectors_held_out(opened(tmp_path, rows), (120, -30)) == expected
+
+
+def test_the_buffer_of_dense_points_is_exact():
+    random = np.random.default_rng(0)
+    dense, others = random.uniform(0, 3, (1_500, 2)), random.uniform(-12, 15, (4_000, 2))
+    np.testing.assert_array_equal(regions.Buffer(dense).holds(others), cdist(others, dense).min(axis=1) <= 10)
 
 
 def test_the_measured_part_has_four_pairs_of_sectors(outside_data, tmp_path):
