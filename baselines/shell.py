@@ -13,6 +13,7 @@ from scipy.interpolate import BSpline
 POISSON = 0.3
 DEGREE = 3
 _GAUSS = 0.5 + np.array([-0.5, 0.5]) / np.sqrt(3)  # two points a side, so that curved elements do not lock
+_DERIVATIVES = ((1, 0), (0, 1), (2, 0), (1, 1), (0, 2))
 _ELASTICITY = np.array([[1, POISSON, 0], [POISSON, 1, 0], [0, 0, (1 - POISSON) / 2]]) / (1 - POISSON**2)
 
 
@@ -39,6 +40,13 @@ class Mesh:
         )
         return sparse.kron(along_y, along_x, format="csr")
 
+    def fitted(self, values: np.ndarray) -> np.ndarray:
+        """The weights of the splines that come nearest to these values at the points."""
+        along_x, along_y = (
+            linalg.pinv(self._splines(count)(self._gauss(count))) for count in (self.columns, self.rows)
+        )
+        return (along_y @ values.reshape(along_y.shape[1], -1) @ along_x.T).ravel()
+
     def _gauss(self, count: int) -> np.ndarray:
         return (np.arange(count)[:, None] + _GAUSS).ravel() * self.step
 
@@ -47,14 +55,16 @@ class Mesh:
 
 
 class Shell:
-    """`gradient` (n, 2), `hessian` (n, 2, 2), `thickness` (n,) and `bed` (n,) are given at the mesh's points.
+    """`heights`, `thickness` and `bed` are (n,), at the mesh's points.
 
     `bed` is the stiffness per area of springs that hold the sheet in all directions: a clamp, where large.
     """
 
-    def __init__(
-        self, mesh: Mesh, gradient: np.ndarray, hessian: np.ndarray, thickness: np.ndarray, bed: np.ndarray
-    ) -> None:
+    def __init__(self, mesh: Mesh, heights: np.ndarray, thickness: np.ndarray, bed: np.ndarray) -> None:
+        # Unless the shape is made of the same splines as the displacement, tilting it would strain it.
+        shape = mesh.fitted(heights)
+        zx, zy, zxx, zxy, zyy = (mesh.basis(*orders) @ shape for orders in _DERIVATIVES)
+        gradient, hessian = np.column_stack([zx, zy]), np.array([[zxx, zxy], [zxy, zyy]]).T
         stretch = np.sqrt(1 + (gradient**2).sum(axis=1))
         self.normal = np.column_stack([-gradient, np.ones(len(gradient))]) / stretch[:, None]
         self.area = stretch * mesh.step**2 / len(_GAUSS) ** 2
@@ -96,9 +106,7 @@ def _strain_operators(
     # Every derivative has the same 16 splines in a row, so only their values need be combined.
     pattern = mesh.basis()
     rows, splines = np.arange(len(normal))[:, None], pattern.indices.reshape(len(normal), -1)
-    dx, dy, dxx, dxy, dyy = (
-        mesh.basis(*orders)[rows, splines].toarray() for orders in ((1, 0), (0, 1), (2, 0), (1, 1), (0, 2))
-    )
+    dx, dy, dxx, dxy, dyy = (mesh.basis(*orders)[rows, splines].toarray() for orders in _DERIVATIVES)
 
     def along(step: np.ndarray) -> np.ndarray:
         return step[:, :1] * dx + step[:, 1:] * dy

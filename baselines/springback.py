@@ -6,7 +6,7 @@ The loads have unit size and the sheet a nominal thickness: a model learns how m
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from .sheet import FLANGE_MM, NODES, Sheet
+from .sheet import FLANGE_MM, LEVEL_SLOPE, NODES, Sheet
 from .shell import Mesh, Shell
 
 ELEMENTS = 56
@@ -22,30 +22,31 @@ def deflections(sheet: Sheet) -> dict[str, np.ndarray]:
     step = sheet.grid.spacing * (NODES - 1) / ELEMENTS
     mesh = Mesh(tuple(sheet.grid.origin), step, ELEMENTS, ELEMENTS)
     points = mesh.points
-
-    def read(values: np.ndarray) -> np.ndarray:
-        each = [sheet.grid.read(one, points) for one in values.reshape(-1, NODES, NODES)]
-        return np.stack(each, axis=-1).reshape(-1, *values.shape[:-2])
-
-    gradient, hessian = map(read, sheet.derivatives(max(EDGE_RADIUS_MM, step / 3)))
-    inside, wall = read(sheet.inside_rim), read(sheet.bends(EDGE_RADIUS_MM)[0])
+    rounded = sheet.blurred(sheet.heights, max(EDGE_RADIUS_MM, step / 3))
+    heights, inside, wall = (
+        sheet.grid.read(values, points)
+        for values in (rounded, sheet.inside_rim, sheet.bends(EDGE_RADIUS_MM)[0])
+    )
     places = {
         "all": np.clip(0.5 + 2 * inside / step, 0, 1),
         "wall": wall,
-        "deep": wall * read(-sheet.heights) / sheet.depth,
+        "deep": wall * -heights / sheet.depth,
     }
+    # A level sheet has no slope to follow, so there a load acts in both directions alike.
+    across = LEVEL_SLOPE**2 / (LEVEL_SLOPE**2 + wall**2) / 2
     # A foil beyond the flange keeps the square mesh's corners from stiffening the part.
     on_blank = inside > -max(FLANGE_MM, step)
     thickness = THICKNESS_MM * np.where(on_blank, 1, 1e-3)
     beds = {"clamped": CLAMPING * (inside < 0), "released": RESTING * (on_blank & (inside < -FREE_FLANGE_MM))}
     found = {}
     for support, bed in beds.items():
-        shell = Shell(mesh, gradient, hessian, thickness, bed + FLOATING)
+        shell = Shell(mesh, heights, thickness, bed + FLOATING)
         if support == "clamped":
             found["clamped_pressure"] = shell.pressed(places["all"])
         for place, size in places.items():
+            main, other = size * (1 - across), size * across
             for load, respond in (("curl", shell.curled), ("stretch", shell.stretched)):
-                slope, contour = respond(size, 0 * size), respond(0 * size, size)
+                slope, contour = respond(main, other), respond(other, main)
                 for direction, moved in (("slope", slope), ("contour", contour), ("both", slope + contour)):
                     found[f"{support}_{load}_{direction}_{place}"] = moved
 

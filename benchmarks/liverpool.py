@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 import isfbench
-from isfbench.baselines.best import LAW, PENALTY_PER_ROW, LawAndTrees
+from isfbench.baselines.best import PENALTY_PER_ROW, RELEASED, LawAndTrees
 from isfbench.benchmark.features import chosen_features, feature_table
 from isfbench.benchmark.models import fresh_models
 
 MODELS = ("mean", "ridge", "neighbours", "mlp", "boosting", "best")
 CELL_MM = 5
+BEAM = 20
 
 
 def rmse(errors):
@@ -47,29 +48,30 @@ def part_to_part(dataset, model):
     return float(np.mean(scores))
 
 
-def law_errors(terms, labels, fold):
-    train = fold.train
-    centred = (terms - terms[train].mean(axis=0)) / terms[train].std(axis=0)
-    known, mean = centred[train], labels[train].mean()
-    gram = known.T @ known + PENALTY_PER_ROW * len(train) * np.eye(terms.shape[1])
-    return (
-        centred[fold.test] @ np.linalg.solve(gram, known.T @ (labels[train] - mean))
-        + mean
-        - labels[fold.test]
-    )
+def squared_error_of_law(values, labels, fold):
+    """A quick function from some columns' numbers to the squared error of their ridge fit on `fold.test`."""
+    scaled = (values - values[fold.train].mean(axis=0)) / values[fold.train].std(axis=0)
+    both = np.column_stack([scaled, labels - labels[fold.train].mean()])
+    known, held = (both[rows].T @ both[rows] for rows in (fold.train, fold.test))
+    known += PENALTY_PER_ROW * len(fold.train) * np.eye(len(known))
+
+    def squared_error(terms):
+        weights = np.append(np.linalg.solve(known[np.ix_(terms, terms)], known[terms, -1]), -1)
+        return weights @ held[np.ix_([*terms, -1], [*terms, -1])] @ weights
+
+    return squared_error
 
 
-def terms_chosen_within(fold, table, labels):
-    """As many terms as the law has, added one by one for the least error on this fold's own inner folds."""
-    chosen = []
-
-    def inner_rmse(name):
-        terms = table[[*chosen, name]].to_numpy(dtype=float)
-        return rmse(np.concatenate([law_errors(terms, labels, inner) for inner in fold.inner]))
-
-    for _ in LAW:
-        chosen.append(min(table.columns.difference(chosen), key=inner_rmse))
-    return chosen
+def searched_terms(table, labels, folds):
+    """The terms with the least error on these folds, by beam search."""
+    errors = [squared_error_of_law(table.to_numpy(dtype=float), labels, fold) for fold in folds]
+    beam = [()]
+    for _ in RELEASED:
+        longer = {
+            tuple(sorted((*terms, n))) for terms in beam for n in range(table.shape[1]) if n not in terms
+        }
+        beam = sorted(longer, key=lambda terms: sum(error(terms) for error in errors))[:BEAM]
+    return list(table.columns[list(beam[0])])
 
 
 def with_terms_chosen_blind(dataset):
@@ -77,7 +79,7 @@ def with_terms_chosen_blind(dataset):
     table, labels = feature_table(dataset, "shape"), dataset.points["deviation_mm"].to_numpy()
     errors = []
     for fold in dataset.task("unseen-region").folds():
-        model = LawAndTrees(terms_chosen_within(fold, table, labels))
+        model = LawAndTrees(released=searched_terms(table, labels, fold.inner))
         model.fit(table.iloc[fold.train], labels[fold.train])
         errors.append(model.predict(table.iloc[fold.test]) - labels[fold.test])
     return rmse(np.concatenate(errors))
