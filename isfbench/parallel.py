@@ -7,6 +7,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from itertools import starmap
 from typing import Any, TypeVar
 
 import joblib
@@ -50,6 +51,8 @@ def run_jobs(
         return list(progress(label, _on_cluster(client, calls), total=total))
     backend, _ = joblib.parallel.get_active_backend()
     is_local = isinstance(backend, joblib.parallel.LokyBackend)
+    if is_local and threads == 1:  # joblib would hold one job's arguments while the next one's are made
+        return list(progress(label, starmap(work, jobs), total=total))
     where = (
         {"backend": "threading", "n_jobs": min(threads, joblib.cpu_count())} if is_local else {"n_jobs": -1}
     )

@@ -98,6 +98,7 @@ def _field(part: Part, cell: float) -> tuple[np.ndarray, np.ndarray, float]:
         cosines = np.roll(potential * np.where(wavenumber < wavenumber.max(), wavenumber, 0), 1, axis)
         along = fft.idct(cosines, axis=axis, overwrite_x=True, workers=-1)
         field[..., 1 - axis] = fft.idst(along, axis=1 - axis, overwrite_x=True, workers=-1)
+        del cosines, along  # 200 MB for the widest part
     return field, np.array([x[0], y[0]]), float(spacing)
 
 

@@ -14,15 +14,18 @@ import pyarrow.parquet as pq
 from isfbench.errors import Fault, ValidationError
 from isfbench.parallel import LARGE_JOBS, in_threads, run_jobs
 from isfbench.release.manifest import EXPERIMENTS, digest
-from isfbench.release.points import Counts, convert_part, spool_points, spooled_rows
+from isfbench.release.points import Counts, convert_part, is_wide, spool_points, spooled_rows
 from isfbench.release.shards import ROW_GROUP, read_experiment
 from isfbench.schema.contracts import contract
 from isfbench.schema.experiment import Experiment, ExperimentRecord
 from isfbench.schema.manifest import Fingerprints, Manifest, StoredPart
 from isfbench.schema.point import point_model
+from isfbench.schema.source import ROLES
+from isfbench.sources.conventions import file_of
 from isfbench.sources.folder import Source
 from isfbench.sources.measure import fingerprint, part_fingerprint
 
+_LARGE_BYTES = 30_000_000  # in an experiment's files
 _MOST_KEPT_POINTS = 1_000_000  # a kept experiment is read whole; a larger one is computed again, as a stream
 
 
@@ -96,9 +99,8 @@ class Draft:
 
     def _convert_parts(self, experiments: list[Experiment]) -> None:
         jobs = [(self._alone(one), one, self.folder) for one in experiments]
-        for one, outcome in zip(
-            experiments, run_jobs(convert_part, jobs, "Parts", len(jobs), LARGE_JOBS), strict=True
-        ):
+        # One at a time here: what a part takes in memory shows only once it is read.
+        for one, outcome in zip(experiments, run_jobs(convert_part, jobs, "Parts", len(jobs)), strict=True):
             if isinstance(outcome, list):
                 self._faults += outcome
             else:
@@ -112,17 +114,30 @@ class Draft:
         self.spools = {
             one.experiment_id: self.folder.parent / f"{n}.arrow" for n, one in enumerate(experiments)
         }
-        jobs = [
-            (self._alone(one), one, self.folder, self.parts[one.geometry_id], self.spools[one.experiment_id])
-            for one in experiments
-        ]
-        for one, outcome in zip(
-            experiments, run_jobs(spool_points, jobs, "Experiments", len(jobs), LARGE_JOBS), strict=True
-        ):
-            if isinstance(outcome, list):
-                self._faults += outcome
-            else:
-                self._counts[one.experiment_id] = outcome
+        for is_large, threads in ((False, LARGE_JOBS), (True, 1)):
+            jobs = [
+                (
+                    self._alone(one),
+                    one,
+                    self.folder,
+                    self.parts[one.geometry_id],
+                    self.spools[one.experiment_id],
+                )
+                for one in experiments
+                if self._is_large(one) == is_large
+            ]
+            outcomes = run_jobs(spool_points, jobs, "Experiments", len(jobs), threads)
+            for (_, one, *_), outcome in zip(jobs, outcomes, strict=True):
+                if isinstance(outcome, list):
+                    self._faults += outcome
+                else:
+                    self._counts[one.experiment_id] = outcome
+
+    def _is_large(self, experiment: Experiment) -> bool:
+        """Such an experiment gets the memory to itself."""
+        roles = [role for role in ROLES if role != "part" and getattr(experiment, role)]
+        size = sum(file_of(self.source, experiment, role).stat().st_size for role in roles)
+        return size > _LARGE_BYTES or is_wide(self.parts[experiment.geometry_id])
 
 
 @cache

@@ -29,6 +29,11 @@ class Counts:
     unmeasured_count: int = 0
 
 
+def is_wide(stored: StoredPart) -> bool:
+    """Whether the part takes too much memory to be kept, or to be worked on beside others."""
+    return max(stored.shape) * stored.spacing_mm > 1_200 or max(stored.shape) > 1_600
+
+
 def convert_part(source: Source, experiment: Experiment, release: Path) -> StoredPart | list[Fault]:
     try:
         return store_part(load_part(source, experiment), release)
@@ -40,7 +45,8 @@ def spool_points(
     source: Source, experiment: Experiment, release: Path, stored: StoredPart, spool: Path
 ) -> Counts | list[Fault]:
     representation = source.settings.representation
-    part, fit_planes = _prepared(release, stored, representation)
+    prepared = _prepared.__wrapped__ if is_wide(stored) else _prepared
+    part, fit_planes = prepared(release, stored, representation)
     try:
         measured = measure(source, experiment, part)
     except IsfbenchError as error:

@@ -1,4 +1,5 @@
 import shutil
+import threading
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,22 @@ def test_the_same_source_gives_the_same_release_anywhere_and_on_any_cores(tmp_pa
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     build(moved, tmp_path / "other")
     assert contents(tmp_path / "other") == contents(first)
+
+
+def test_large_experiments_are_measured_one_at_a_time(tmp_path, monkeypatch):
+    rows = [*three(), experiment("E0", "A", dents(1), np.zeros((1, 2)))]
+    together = built(tmp_path, rows)
+    threads, measure = {}, points.measure
+
+    def noted(source, one, part):
+        threads[one.experiment_id] = threading.current_thread()
+        return measure(source, one, part)
+
+    monkeypatch.setattr(points, "measure", noted)
+    monkeypatch.setattr(draft, "_LARGE_BYTES", 500)
+    build(tmp_path / "source", tmp_path / "alone")
+    assert {threads[name] for name in EVERY} == {threading.current_thread()}
+    assert contents(tmp_path / "alone") == contents(together)
 
 
 def test_the_content_hash_follows_the_data_and_not_the_words_about_it(tmp_path):
