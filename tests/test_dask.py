@@ -83,7 +83,10 @@ class Cluster:
 
 @pytest.fixture
 def dask(tmp_path_factory):
-    cluster = Cluster(tmp_path_factory.mktemp("dask"))
+    from dask import config
+
+    with config.set({"distributed.scheduler.allowed-failures": 1}):  # so two workers can use them up
+        cluster = Cluster(tmp_path_factory.mktemp("dask"))
     yield cluster
     for process in (*cluster.workers, cluster.scheduler):
         process.kill()
@@ -124,5 +127,10 @@ def test_a_cluster_that_cannot_work_gives_one_message(dask, monkeypatch):
     with parallel.cluster(dask.address):
         with pytest.raises(ZeroDivisionError):
             parallel.run_jobs(divmod, [(1, 1), (1, 0)], "Dividing", 2)
+        with pytest.raises(IsfbenchError, match="ended several Dask workers"):
+            parallel.run_jobs(os._exit, [(1,)], "Ending each worker", 1)
+        for worker in dask.workers:
+            worker.join()
+        dask.have_two_workers()
         with pytest.raises(IsfbenchError, match="dropped the work"):
             parallel.run_jobs(os.kill, [(dask.scheduler.pid, signal.SIGKILL)], "Ending the scheduler", 1)
