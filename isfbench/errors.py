@@ -1,7 +1,10 @@
 """The errors that bad input raises. The command line prints them as one message, with no traceback."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+
+_MOST_IN_A_COLUMN = 10  # faults spelled out; one wrong unit must not bury the others
 
 
 class IsfbenchError(ValueError):
@@ -61,7 +64,17 @@ class ValidationError(IsfbenchError):
     def __str__(self) -> str:
         if len(self.faults) == 1:
             return str(self.faults[0])
-        return "\n  ".join([f"{len(self.faults)} faults:", *map(str, self.faults)])
+        lines, seen = [f"{len(self.faults)} faults:"], Counter[tuple[str, str | None]]()
+        further = defaultdict(list)
+        for fault in self.faults:
+            seen[place := (fault.file, fault.column)] += 1
+            if fault.row is None or fault.column is None or seen[place] <= _MOST_IN_A_COLUMN:
+                lines.append(str(fault))
+            else:
+                further[place].append(fault.row)
+        for (file, column), rows in further.items():
+            lines.append(str(Fault(file, f"more faults in rows {examples(rows, 50)}", column=column)))
+        return "\n  ".join(lines)
 
 
 def examples(values: Sequence[object], most: int = 5) -> str:

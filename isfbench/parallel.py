@@ -87,6 +87,8 @@ def cluster(scheduler: str | None) -> Iterator[None]:
     if scheduler is None:
         yield
         return
+    if not scheduler.strip():
+        raise IsfbenchError("the scheduler's address is empty; give one such as tcp://127.0.0.1:8786")
     try:
         from distributed import Client
     except ImportError as error:

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from isfbench.benchmark.task import Task
-from isfbench.errors import IntegrityError, IsfbenchError, TaskError, examples
+from isfbench.errors import IntegrityError, IsfbenchError, TaskError, TransferError, examples
 from isfbench.files import PathLike
 from isfbench.geometry.part import Part
 from isfbench.release.leaks import read_split
@@ -24,13 +24,18 @@ from isfbench.schema.source import Representation
 from isfbench.schema.tables import MAIN_TABLES
 
 
-def load(where: PathLike, revision: str | None = None) -> "Dataset":
+def load(where: "PathLike | Dataset", revision: str | None = None) -> "Dataset":
     """Open a release folder, or `org/name` on the Hugging Face Hub. Every checksum is verified."""
+    if isinstance(where, Dataset):
+        return where
     on_hub = re.fullmatch(r"(?:hf://(?:datasets/)?)?(\w[\w.-]*/[\w.-]+)(?:@(.+))?", str(where))
     if on_hub and isinstance(where, str) and not Path(where).exists():
         from isfbench.release.hub import cached_release
 
-        folder = cached_release(on_hub[1], revision or on_hub[2])
+        try:
+            folder = cached_release(on_hub[1], revision or on_hub[2])
+        except TransferError as error:
+            raise TransferError(f"there is no folder {where}, so the Hub was asked: {error}") from error
         return Dataset(folder, read_manifest(folder))
     manifest = read_manifest(where)
     if revision is not None:

@@ -28,7 +28,12 @@ def chosen_features(model: Any, features: Features | None) -> Features:
     own = getattr(model, "features", None)
     # A PyTorch model often calls its first layers `features`.
     is_choice = isinstance(own, str) or (callable(own) and not hasattr(own, "state_dict"))
-    return features or (own if own and is_choice else "planes")
+    if features is None:
+        return own if own and is_choice else "planes"
+    if not (isinstance(features, str) or callable(features)):
+        kind = type(features).__name__
+        raise TaskError(f"features is a name, or a function of a part and its points, not a {kind}")
+    return features
 
 
 def feature_name(model: Any, features: Features | None) -> str:
@@ -73,9 +78,12 @@ def part_features(
         planes = fit(points[POSITION].to_numpy(dtype=float), points[HEADING].to_numpy(dtype=float))
         return pd.DataFrame(planes, columns=plane_columns(representation.cells))
     function = resolve("features", features) if isinstance(features, str) else features
-    found = pd.DataFrame(function(part, points[POINT_COLUMNS])).astype(np.float32).reset_index(drop=True)
+    found = pd.DataFrame(function(part, points[POINT_COLUMNS])).astype(np.float32)
     if len(found) != len(points):
         raise TaskError(f"the feature function gave {len(found):,} rows for {len(points):,} points")
+    # A function that sorts or groups its rows leaves their places in the index.
+    order = np.argsort(places := found.index.get_level_values(-1))
+    found = (found.take(order) if places[order].equals(points.index) else found).reset_index(drop=True)
     return found.rename(columns=lambda name: name if isinstance(name, str) else f"feature_{name}")
 
 

@@ -1,5 +1,6 @@
 """Running a model on a task's folds, and scoring predictions from elsewhere."""
 
+import os
 import platform
 import time
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ from isfbench.benchmark.metrics import Scores
 from isfbench.benchmark.predictions import aligned, read_predictions
 from isfbench.benchmark.result import Result
 from isfbench.benchmark.task import Fold, Task
+from isfbench.errors import SubmissionError
 from isfbench.files import PathLike
 from isfbench.parallel import run_jobs
 from isfbench.schema.base import FORMAT_VERSION, validated
@@ -64,8 +66,12 @@ def evaluate(
 def score(task: Task, predictions: PathLike | pd.DataFrame, name: str | None, track: bool) -> Result:
     if isinstance(predictions, pd.DataFrame):
         table, file = predictions, "predictions"
-    else:
+    elif isinstance(predictions, str | os.PathLike):
         table, file = read_predictions(Path(predictions), task.dataset.table), str(predictions)
+    else:
+        raise SubmissionError(
+            "predictions are matched by ID: give a file, or task.keys with their columns added"
+        )
     record = _record(task, name=name or Path(file).stem, origin="self-reported")
     result = Result(task, record, aligned(task, table, file))
     if track:

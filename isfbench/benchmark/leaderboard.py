@@ -1,5 +1,6 @@
 """MLflow runs and submissions of one task on one dataset version, rescored and ranked."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from isfbench.benchmark import tracking
-from isfbench.benchmark.dataset import Dataset
-from isfbench.benchmark.metrics import interval, interval_note
+from isfbench.benchmark.dataset import Dataset, load
+from isfbench.benchmark.metrics import interval
 from isfbench.benchmark.result import Result, compare
 from isfbench.benchmark.submissions import find_submissions, identity, read_record, read_submission
 from isfbench.benchmark.task import Task
@@ -18,7 +19,8 @@ from isfbench.errors import IsfbenchError, TaskError, examples
 from isfbench.files import PathLike
 from isfbench.progress import progress
 
-_SHOWN = ("rmse_mm", "mae_mm", "p95_error_mm", "r2", "skill", "fit_seconds")
+SHORT_ID = 6
+_SHOWN = ("rmse_mm", "mae_mm", "r2")
 
 
 @dataclass
@@ -39,7 +41,7 @@ class Leaderboard:
     @property
     def note(self) -> str:
         ties = "An entry ties with the best of its rank while their paired difference may be 0."
-        return f"{interval_note(self.task.tested.cells['group'].nunique())} {ties}"
+        return f"{self.results[0].note} {ties}" if self.results else ""
 
     def entries(self) -> list[dict[str, Any]]:
         ranks = self._ranks()
@@ -67,11 +69,12 @@ class Leaderboard:
                 {
                     "rank": f"{entry['rank']}{' (tie)' if entry['tied'] else ''}",
                     "95% rank": _span(entry["rank_interval"], ".0f"),
-                    "name": entry["name"] + (f" (seed {entry['seed']})" if entry["seed"] else ""),
+                    "name": result.label,
                     ranking: metrics[ranking],
                     "95% interval": _span(entry["intervals"].get(ranking), ".3g"),
                     **{name: metrics[name] for name in _SHOWN if name in metrics},
                     "origin": entry["origin"],
+                    "run": result.run_id and result.run_id[:SHORT_ID],
                 }
             )
         return pd.DataFrame(rows)
@@ -81,7 +84,17 @@ class Leaderboard:
         rows = [
             {
                 name: entry[name]
-                for name in ("rank", "tied", "name", "origin", "seed", "task", "provenance", "run_id")
+                for name in (
+                    "rank",
+                    "tied",
+                    "name",
+                    "origin",
+                    "features",
+                    "seed",
+                    "task",
+                    "provenance",
+                    "run_id",
+                )
             }
             | {"status": "ranked", **entry["metrics"], **result.interval_ends}
             for entry, result in zip(self.entries(), self.results, strict=True)
@@ -89,8 +102,10 @@ class Leaderboard:
         return pd.DataFrame(rows + self.unranked).convert_dtypes()
 
     def find(self, name: str) -> Result:
-        """The result with this run ID, or the newest with this name."""
-        found = [one for one in self.results if name in (one.name, one.run_id)]
+        """The newest result with this name, else the one whose run ID starts so."""
+        found = [one for one in self.results if name in (one.name, one.label)] or [
+            one for one in self.results if len(name) >= SHORT_ID and (one.run_id or "").startswith(name)
+        ]
         if not found:
             known = examples(sorted({one.name for one in self.results}), 20) or "none"
             raise TaskError(f"no result of {self.title} has the name or run ID {name!r}; there are: {known}")
@@ -116,9 +131,16 @@ class Leaderboard:
 
 
 def leaderboard(
-    dataset: Dataset, task: str | None = None, submissions: Iterable[PathLike] = ()
+    dataset: Dataset | PathLike,
+    task: str | None = None,
+    submissions: PathLike | Iterable[PathLike] | None = None,
 ) -> Leaderboard:
-    """Rank the tracked runs and these folders' submissions; by default on the strictest task with any."""
+    """Rank the tracked runs and the submissions; by default ./submissions, on the strictest task with any."""
+    dataset = load(dataset)
+    if submissions is None:
+        submissions = [folder for folder in [Path("submissions")] if folder.is_dir()]
+    elif isinstance(submissions, str | os.PathLike):
+        submissions = [submissions]
     content_hash = dataset.manifest.content_hash
     runs, handed_in, unranked = tracking.result_runs(content_hash), {}, []
     for folder in (found for one in submissions for found in find_submissions(Path(one))):

@@ -11,10 +11,11 @@ from isfbench.plots import deviation_map, new_figure
 
 MOST_DRAWN = 8
 MOST_MAPPED = 3
+FURTHER = ["name", "bias_mm", "p95_error_mm", "max_error_mm", "within_tolerance", "skill", "fit_seconds"]
 
 
 def leaderboard_findings(board: Leaderboard) -> Findings:
-    findings = Findings(f"Leaderboard: {board.task.name}", [board.note])
+    findings = Findings(f"Leaderboard: {board.task.name}", [board.note or "No results yet."])
     if board.results:
         drawn, forming = board.results[:MOST_DRAWN], board.task.dataset.manifest.kind == "forming"
         if outside := drawn[0].metrics["outside_range_share"]:
@@ -27,17 +28,16 @@ def leaderboard_findings(board: Leaderboard) -> Findings:
         )
         findings.tables["Ranks"] = board.table()
         findings.figures["Scores with their 95% intervals"] = _intervals(board.results[:30])
+        metrics = pd.DataFrame([{"name": one.label} | one.metrics for one in board.results])
         if forming:
+            findings.tables["Further metrics"] = metrics.filter(FURTHER)
             findings.figures["Error per experiment"] = _per_experiment(drawn)
             for place, result in enumerate(drawn[:MOST_MAPPED], start=1):
                 findings.figures[
-                    f"Maps of entry {place}, {result.name}: its median and its worst experiment"
+                    f"Maps of entry {place}, {result.label}: its median and its worst experiment"
                 ] = _maps(result)
         else:
-            errors = [{"name": one.name} | one.metrics for one in drawn]
-            findings.tables["Error per component"] = pd.DataFrame(errors).filter(
-                regex="^(name|rmse_|error_percent_)"
-            )
+            findings.tables["Error per component"] = metrics.filter(regex="^(name|rmse_|error_percent_)")
     if board.unranked:
         findings.tables["Not ranked"] = pd.DataFrame(board.unranked)
     return findings
@@ -49,7 +49,7 @@ def _intervals(results: list[Result]) -> Figure:
     for row, result in enumerate(results):
         axes.plot(result.intervals.get(metric, [np.nan] * 2), [row, row], color="C0", marker="|")
         axes.plot(result.metrics[metric], row, "o", color="C0")
-    axes.set_yticks(range(len(results)), [one.name[:40] for one in results], parse_math=False)
+    axes.set_yticks(range(len(results)), [one.label[:40] for one in results], parse_math=False)
     axes.set(xlabel=f"{metric} (lower is better)", ylim=(len(results) - 0.5, -0.5), xlim=(0, None))
     return figure
 
@@ -61,7 +61,7 @@ def _per_experiment(results: list[Result]) -> Figure:
     step = -(-len(errors[0]) // 70)
     axes.set_xticks(range(0, len(errors[0]), step), errors[0].index[::step], rotation=90, fontsize=7)
     axes.set(ylabel="RMSE (mm)", ylim=(0, None))
-    figure.legend(lines, [one.name[:30] for one in results], loc="outside right upper")
+    figure.legend(lines, [one.label[:30] for one in results], loc="outside right upper")
     return figure
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import special
 
 from isfbench.benchmark.task import Tested
+from isfbench.errors import TaskError
 
 TOLERANCE_MM = 0.5
 NEAR_ZERO = 0.05  # share of a component's largest value under which a percentage means nothing
@@ -68,6 +69,17 @@ class Scores:
         found = {name: interval(values, self.group_count) for name, values in self.resampled.items()}
         return {name: ends for name, ends in found.items() if ends}
 
+    @cached_property
+    def varying(self) -> np.ndarray:
+        """Which components count towards the mean scores; a yard writes 0 for one that it did not measure."""
+        return np.ptp(self.tested.labels, axis=0) > 1e-9
+
+    @property
+    def note(self) -> str:
+        left_out = np.array(self.targets)[~self.varying] if len(self.targets) > 1 else []
+        constant = "".join(f" {name} does not vary, and is left out of the means." for name in left_out)
+        return interval_note(self.group_count) + constant
+
     @property
     def group_count(self) -> int:
         return self.tested.cells["group"].nunique()
@@ -115,18 +127,20 @@ class Scores:
             np.where(values > 1e-20, values, np.nan)
             for values in (mean["label²"] - mean["label"] ** 2, mean["mean's squared"])
         )
-        found = {}
+        found, varying = {}, self.varying if len(self.targets) > 1 else [True]
+        if not np.any(varying):
+            raise TaskError("no component varies among the tested cases, so there is nothing to score")
         if len(self.targets) == 1:
             found["group_rmse_mm"] = (
                 weights @ np.sqrt(sums["squared"] / sums["count"])[:, 0] / weights.sum(axis=1)
             )
             found["within_tolerance"] = mean["within"][:, 0]
         else:
-            found["relative_rmse"] = (rmse / np.sqrt(variance)).mean(axis=1)
+            found["relative_rmse"] = (rmse / np.sqrt(variance))[:, varying].mean(axis=1)
         for metric, values in (("rmse", rmse), ("mae", mean["absolute"]), ("bias", mean["signed"])):
             found.update(zip(self._names(metric), values.T, strict=True))
-        found["r2"] = (1 - mean["squared"] / variance).mean(axis=1)
-        found["skill"] = (1 - rmse / np.sqrt(reference)).mean(axis=1)
+        found["r2"] = (1 - mean["squared"] / variance)[:, varying].mean(axis=1)
+        found["skill"] = (1 - rmse / np.sqrt(reference))[:, varying].mean(axis=1)
         return found
 
 

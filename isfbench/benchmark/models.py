@@ -9,17 +9,19 @@ import pandas as pd
 from isfbench.benchmark.registry import model_factory
 from isfbench.errors import TaskError
 
+_SEEDS = ("seed", "random_state")
+
 
 def fresh_models(model: Any, count: int, seed: int | None = None) -> list[Any]:
     """`count` models that share no state, from a fit/predict object, a factory or a registered name.
 
-    A `seed` goes to the factory if it takes one, and to every `random_state` parameter.
+    A `seed` goes to every argument, parameter or attribute that is named `seed` or `random_state`.
     """
     from sklearn.base import clone
 
     model = model_factory(model) if isinstance(model, str) else model
     if isinstance(model, type) or (callable(model) and not hasattr(model, "fit")):
-        seeded = {"seed": seed} if seed is not None and _takes(model, "seed") else {}
+        seeded = {name: seed for name in _SEEDS if seed is not None and _takes(model, name)}
         models = [model(**seeded) for _ in range(count)]
     else:
         models = [clone(model, safe=False) for _ in range(count)]
@@ -27,9 +29,12 @@ def fresh_models(model: Any, count: int, seed: int | None = None) -> list[Any]:
         raise TaskError(f"a model needs fit(X, y) and predict(X), which {type(models[0]).__name__} lacks")
     if count > 1 and _learners(models[0]) & _learners(models[1]):
         models = [clone(one, safe=False) for one in models]
-    if seed is not None and hasattr(models[0], "set_params"):
-        for one in models:
-            one.set_params(**{name: seed for name in one.get_params() if name.endswith("random_state")})
+    for one in models if seed is not None else []:
+        if hasattr(one, "set_params"):
+            one.set_params(**{name: seed for name in one.get_params() if name.split("__")[-1] in _SEEDS})
+        else:
+            own = getattr(one, "__dict__", {})
+            own.update({name: seed for name in _SEEDS if isinstance(own.get(name, ""), int | None)})
     return models
 
 
@@ -47,8 +52,13 @@ def per_target(model: Any) -> Any:
 
 def fit(model: Any, features: pd.DataFrame, labels: np.ndarray, groups: np.ndarray) -> None:
     """`labels` is (n,) or (n, targets); a single target reaches the model as (n,)."""
-    searches_by_group = "Group" in type(getattr(model, "cv", None)).__name__
-    extra = {"groups": groups} if _takes(model.fit, "groups") or searches_by_group else {}
+    from sklearn.pipeline import Pipeline
+
+    last, route = model, ""
+    while isinstance(last, Pipeline):
+        last, route = last[-1], f"{route}{last.steps[-1][0]}__"
+    searches_by_group = "Group" in type(getattr(last, "cv", None)).__name__
+    extra = {f"{route}groups": groups} if _takes(last.fit, "groups") or searches_by_group else {}
     model.fit(features, labels.ravel() if labels.size == len(labels) else labels, **extra)
 
 

@@ -24,7 +24,7 @@ def binding(task: Task) -> str:
 def read_predictions(path: Path, table: MainTable) -> pd.DataFrame:
     words, numbers = [table.keys[0], BINDING], [*table.keys[1:], *table.predictions]
     if path.suffix.lower() != ".parquet":
-        return read_keyed(path, words, numbers)
+        return read_keyed(path, words, numbers)  # the limit on a file's size bounds its rows
     try:
         present = pq.read_metadata(checked(path))
         limits.PREDICTIONS.check(present.num_rows, path)
@@ -44,7 +44,8 @@ def aligned(task: Task, given: pd.DataFrame, file: str) -> np.ndarray:
         )
     if BINDING in given and (others := set(given[BINDING].dropna().unique()) - {binding(task)}):
         raise SubmissionError(
-            f"{file} holds predictions for another dataset or task: {examples(sorted(others))}, not {binding(task)}"
+            f"{file} holds predictions for another dataset or task: {examples(sorted(others))}, "
+            f"not {binding(task)}"
         )
     position = _positions(expected, given)
     values = given[list(table.predictions)].apply(pd.to_numeric, errors="coerce").to_numpy(dtype=float)

@@ -19,16 +19,22 @@ def resolve(group: Group, name: str) -> Any:
     if name in registered(group):
         return entry_points(group=f"isfbench.{group}")[name].load()
     if ":" not in name:
-        raise TaskError(
-            f"{name!r} is none of the {group}: {', '.join(registered(group))}; or give module:attribute"
-        )
+        known = ", ".join(["planes"] * (group == "features") + registered(group))
+        studies = f". The studies are {', '.join(registered('studies'))}" * (group == "models")
+        raise TaskError(f"{name!r} is none of the {group}: {known}; or give module:attribute{studies}")
     # An installed command, unlike `python`, does not look in the working folder by itself.
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
         return pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise TaskError(f"cannot import {name}: {error}") from None
+    except Exception as error:
+        module = name.partition(":")[0]
+        own, found = Path(f"{module}.py").resolve(), getattr(sys.modules.get(module), "__file__", None)
+        if own.exists() and module in sys.modules and found != str(own):
+            raise TaskError(
+                f"cannot import {name}: Python has a module {module} already; rename {own}"
+            ) from None
+        raise TaskError(f"cannot import {name}: {type(error).__name__}: {error}") from error
 
 
 def model_factory(name: str) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from isfbench.benchmark.metrics import Scores, interval, interval_note
+from isfbench.benchmark.metrics import Scores, interval
 from isfbench.benchmark.task import Task
 from isfbench.errors import TaskError
 from isfbench.files import PathLike
@@ -25,11 +25,20 @@ class Result:
     def __repr__(self) -> str:
         ranking = self.scores.ranking
         where = f"{self.task.name} on {self.task.dataset.label}"
-        return f"<Result {self.name}: {ranking} {self.metrics[ranking]:.4g}, {where}>"
+        return f"<Result {self.label}: {ranking} {self.metrics[ranking]:.4g}, {where}>"
 
     @property
     def name(self) -> str:
         return self.record.name
+
+    @property
+    def label(self) -> str:
+        """The name, with what tells it from other runs of that name."""
+        features, seed = self.record.features, self.record.seed
+        details = [f"features {features}"] * (features not in (None, "planes")) + [f"seed {seed}"] * bool(
+            seed
+        )
+        return f"{self.name} ({', '.join(details)})" if details else self.name
 
     @cached_property
     def scores(self) -> Scores:
@@ -54,7 +63,7 @@ class Result:
 
     @property
     def note(self) -> str:
-        return interval_note(self.scores.group_count)
+        return self.scores.note
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -72,7 +81,7 @@ class Result:
 
     def summary(self) -> dict[str, Any]:
         about = self.record.model_dump(
-            include={"name", "task", "dataset", "provenance", "content_hash", "origin", "seed"}
+            include={"name", "task", "dataset", "provenance", "content_hash", "origin", "features", "seed"}
         )
         return about | {
             "run_id": self.run_id,
@@ -90,6 +99,8 @@ class Result:
 
 def compare(first: Result, second: Result) -> dict[str, Any]:
     """The paired difference in the ranking metric, first minus second, with its 95% interval."""
+    if not (isinstance(first, Result) and isinstance(second, Result)):
+        raise TaskError("compare takes two results; leaderboard(dataset).find(name) gives a tracked one")
     if len({(one.record.content_hash, one.record.task) for one in (first, second)}) > 1:
         raise TaskError(f"{first.name} and {second.name} are not results of one task on one dataset version")
     metric = first.scores.ranking
@@ -99,6 +110,7 @@ def compare(first: Result, second: Result) -> dict[str, Any]:
     return {
         "first": first.name,
         "second": second.name,
+        "runs": [first.run_id, second.run_id],
         "task": first.record.task,
         "provenance": first.record.provenance,
         "metric": metric,

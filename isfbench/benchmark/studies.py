@@ -7,22 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from isfbench.benchmark import tracking
-from isfbench.benchmark.dataset import Dataset
+from isfbench.benchmark.dataset import Dataset, load
 from isfbench.benchmark.findings import Findings
 from isfbench.benchmark.page import render_page
 from isfbench.benchmark.registry import resolve
 from isfbench.errors import TaskError
-from isfbench.files import spreadsheet_csv
+from isfbench.files import PathLike, spreadsheet_csv
 from isfbench.progress import progress
 from isfbench.wording import slug
 
 
-def run_study(dataset: Dataset, name: str, **options: Any) -> Findings:
+def run_study(dataset: Dataset | PathLike, name: str, **options: Any) -> Findings:
     """Run a registered study. Its page, tables and figures become artifacts, its trials nested runs."""
     study: Callable[..., Findings] = resolve("studies", name)
     known = list(inspect.signature(study).parameters)[1:]
     if unknown := sorted(set(options) - set(known)):
         raise TaskError(f"the study {name} has no option {unknown[0]}; it has {', '.join(known)}")
+    dataset = load(dataset)
     manifest = dataset.manifest
     tags = manifest.model_dump(include={"content_hash", "provenance"})
     tags |= {"study": name, "dataset": manifest.name, "dataset_version": manifest.version}

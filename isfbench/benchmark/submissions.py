@@ -68,13 +68,15 @@ def identity(result: Result) -> str:
 
 def submit(result: Result, destination: PathLike) -> str:
     place = f"{result.task.name}/{slug(result.name)}-{identity(result)}"
-    if on_hub := re.fullmatch(r"hf://(?:datasets/)?(.+?)/?", str(destination)):
+    if on_hub := re.fullmatch(r"hf://?(?:datasets/)?(.+?)/?", str(destination)):
         from isfbench.release.hub import open_pull_request
 
         with tempfile.TemporaryDirectory() as scratch:
             write_submission(result, Path(scratch))
             files = {f"submissions/{place}/{name}": Path(scratch, name) for name in (RECORD, PREDICTIONS)}
             return open_pull_request(on_hub[1], files, f"Submit {slug(result.name)} to {result.task.name}")
+    if re.match(r"\w\w+:/", str(destination)):
+        raise SubmissionError(f"{destination} is neither a folder nor hf://org/name")
     target = Path(destination, place)
     if not target.exists():  # else these very predictions are there already
         with staged_folder(target) as folder:

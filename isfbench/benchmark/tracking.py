@@ -112,7 +112,7 @@ def reporting_failures() -> Iterator[None]:
     try:
         yield
     except (_mlflow().MlflowException, SQLAlchemyError, sqlite3.Error) as error:
-        raise IsfbenchError(f"the MLflow store failed: {str(error)[:400]}") from error
+        raise IsfbenchError(f"the MLflow store failed: {str(getattr(error, 'orig', error))[:400]}") from error
 
 
 @dataclass(frozen=True)

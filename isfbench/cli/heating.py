@@ -78,10 +78,9 @@ def plan(
 
 
 def _advisor(data: str) -> "HeatingAdvisor":
-    from isfbench.benchmark.dataset import load
     from isfbench.workflows.heating import HeatingAdvisor
 
-    return HeatingAdvisor(load(data))
+    return HeatingAdvisor(data)
 
 
 def _plain(prediction: "HeatingPrediction") -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from isfbench.cli.output import AsJson, print_facts, print_json
+from isfbench.cli.users_code import users_code
 
 
 def predict(
@@ -56,27 +57,28 @@ def predict(
     from isfbench.workflows.predict import predict as predicted
 
     refuse_overwrite(out)
-    prediction = predicted(
-        part,
-        data,
-        model=model,
-        features=features,
-        seed=seed,
-        run=run,
-        trust=trust or (),
-        toolpath=toolpath,
-        toolpath_kind=toolpath_kind,
-        spacing_mm=spacing_mm,
-        step_depth_mm=step_depth_mm,
-        support_force_n=support_force_n,
-        support_angle_ratio=support_angle_ratio,
-        wall_angle_deg=wall_angle_deg,
-        tool_radius_mm=tool_radius_mm,
-        sheet_thickness_mm=sheet_thickness_mm,
-        material=material,
-        process=process,
-        measurement_state=measurement_state,
-    )
+    with users_code("the model"):
+        prediction = predicted(
+            part,
+            data,
+            model=model,
+            features=features,
+            seed=seed,
+            run=run,
+            trust=trust or (),
+            toolpath=toolpath,
+            toolpath_kind=toolpath_kind,
+            spacing_mm=spacing_mm,
+            step_depth_mm=step_depth_mm,
+            support_force_n=support_force_n,
+            support_angle_ratio=support_angle_ratio,
+            wall_angle_deg=wall_angle_deg,
+            tool_radius_mm=tool_radius_mm,
+            sheet_thickness_mm=sheet_thickness_mm,
+            material=material,
+            process=process,
+            measurement_state=measurement_state,
+        )
     prediction.save(out)
     if as_json:
         print_json(prediction.summary)

@@ -4,20 +4,18 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import isfbench
 from isfbench.cli.output import AsJson, Data, TaskName, print_facts, print_json, print_table
 from isfbench.errors import IsfbenchError, SubmissionError
-
-if TYPE_CHECKING:
-    from isfbench.benchmark.leaderboard import Leaderboard
 
 Submissions = Annotated[
     list[Path] | None, typer.Option(help="A folder of submissions; by default ./submissions, if it exists.")
 ]
-Entry = Annotated[str, typer.Argument(help="An entry's name (its newest result) or run ID.")]
+Entry = Annotated[str, typer.Argument(help="An entry's name (its newest result), or its run ID's start.")]
 
 
 def leaderboard(
@@ -39,7 +37,7 @@ def leaderboard(
     for target in (html, csv):
         if target and target.exists() and not overwrite:
             raise IsfbenchError(f"{target} already exists; add --overwrite to replace it")
-    board = _board(data, task, submissions)
+    board = isfbench.leaderboard(data, task, submissions)
     if html:
         from isfbench.benchmark.leaderboard_findings import leaderboard_findings
         from isfbench.benchmark.page import render_page
@@ -76,7 +74,7 @@ def compare(
     """The paired difference between two results, with its interval."""
     from isfbench.benchmark.result import compare
 
-    board = _board(data, task, submissions)
+    board = isfbench.leaderboard(data, task, submissions)
     print_facts(compare(board.find(first), board.find(second)), as_json)
 
 
@@ -87,7 +85,11 @@ def submit(
     task: TaskName = None,
 ) -> None:
     """Hand in a result of `run` or `score`."""
-    print(_board(data, task, []).find(entry).submit(destination))
+    from isfbench.progress import announce
+
+    result = isfbench.leaderboard(data, task, []).find(entry)
+    announce(f"Handing in {result!r}, run {result.run_id}")
+    print(result.submit(destination))
 
 
 def check(
@@ -146,12 +148,3 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65_535)] = 5000) -> None:
     ]
     environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     raise typer.Exit(subprocess.run([sys.executable, "-m", *line], env=environment).returncode)
-
-
-def _board(data: str, task: str | None, submissions: list[Path] | None) -> "Leaderboard":
-    from isfbench.benchmark.dataset import load
-    from isfbench.benchmark.leaderboard import leaderboard
-
-    if submissions is None:
-        submissions = [Path("submissions")] if Path("submissions").is_dir() else []
-    return leaderboard(load(data), task, submissions)

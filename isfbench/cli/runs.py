@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from isfbench.cli.output import AsJson, Data, Scheduler, Seed, TaskName, print_facts, print_json, print_table
-from isfbench.errors import IsfbenchError, TaskError
+from isfbench.cli.users_code import users_code
+from isfbench.errors import IsfbenchError
 
 if TYPE_CHECKING:
     from isfbench.benchmark.dataset import Dataset
@@ -43,10 +44,8 @@ def run(
     from isfbench.parallel import cluster
 
     studies = [name for name in names if name in registered("studies")]
-    try:
+    with users_code("importing"):
         models = {name: resolve("models", name) for name in names if name not in studies}
-    except TaskError as error:
-        raise TaskError(f"{error}. The studies are {', '.join(registered('studies'))}") from None
     if (options or html) and not studies:
         raise IsfbenchError("--set and --html are for studies, and none was named")
     dataset, reports = load(data), []
@@ -56,19 +55,16 @@ def run(
             reports += _run_studies(dataset, studies, {"seed": seed, **_parsed(options or [])}, html, as_json)
         for name, model in models.items():
             assert chosen is not None
-            try:
+            with users_code(name):
+                # The first seed runs last, so that the name, which means its newest run, means the one shown.
                 results = [
                     chosen.evaluate(model, name, features, seed=one, random_split=random_split)
-                    for one in range(seed, seed + seeds)
-                ]
-            except IsfbenchError:
-                raise
-            except Exception as error:
-                raise TaskError(f"{name} failed, and its run is marked so: {_described(error)}") from error
-            if log_model:
-                from isfbench.workflows.logged_model import log_model as log
+                    for one in reversed(range(seed, seed + seeds))
+                ][::-1]
+                if log_model:
+                    from isfbench.workflows.logged_model import log_model as log
 
-                log(dataset, model, features=features, seed=seed, run_id=str(results[0].run_id))
+                    log(dataset, model, features=features, seed=seed, run_id=str(results[0].run_id))
             reports.append(_report(results, as_json))
     if as_json:
         print_json(reports)
@@ -86,7 +82,8 @@ def export(
     from isfbench.benchmark.export import export
 
     chosen = load(data).task(task)
-    export(chosen, out, features or "planes", suffix)
+    with users_code(features or "export"):
+        export(chosen, out, features or "planes", suffix)
     print(f"Wrote {chosen.name} on {chosen.dataset.label} to {out}")
 
 
@@ -174,14 +171,3 @@ def _parsed(options: list[str]) -> dict[str, Any]:
         except ValueError:
             parsed[key] = text
     return parsed
-
-
-def _described(error: Exception) -> str:
-    """The error in a line, with the last place in the user's own folder that it passed."""
-    import textwrap
-    import traceback
-
-    places = traceback.extract_tb(error.__traceback__)
-    place = next((one for one in reversed(places) if Path(one.filename).parent == Path.cwd()), places[-1])
-    text = textwrap.shorten(f"{type(error).__name__}: {error}", 400)
-    return f"{text} ({place.filename}, line {place.lineno})"

@@ -25,11 +25,10 @@ def suggest(
     """Design five parts that fill a release's gaps, with toolpaths and a plan of experiments."""
     import pandas as pd
 
-    from isfbench import load
     from isfbench.workflows.suggest import suggest as design
 
     figures = design(
-        load(data),
+        data,
         out,
         seed=seed,
         wall_angle_deg=wall_angle,

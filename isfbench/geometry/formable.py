@@ -6,7 +6,7 @@ from isfbench.errors import GeometryError
 
 STEEPEST_DEG = 85
 THICKEST_SHEET_MM = 8
-_TURN_IT = "the tool must be on the +z side and form towards -z; turn the part with `transform`"
+_TURN_IT = "the tool must be on the +z side and form towards -z; export it so, or set `transform` in a source"
 
 
 def near(origin: tuple[float, float], spacing: float, row: float, column: float) -> str:

@@ -12,6 +12,7 @@ from isfbench.geometry import formable, raster
 Bounds = tuple[float, float, float, float]
 
 LEVEL_MM = 0.1  # a hole whose edge is this level is a missing floor
+_IN_MM = "if it is not in mm, export it so, or set `units` in a source"
 SMALL_HOLE_MM = 5.0
 EDGE_FACE_MM = 5.0  # the widest that a sheet's cut edge looks from above
 _MARGIN = 2  # empty nodes around the part, which become the flat sheet
@@ -178,9 +179,11 @@ def _triangulated(points: np.ndarray) -> np.ndarray:
 
 def _checked_bounds(points: np.ndarray) -> Bounds:
     low, high = points.min(axis=0), points.max(axis=0)
-    limits.PART_EXTENT.check((high - low).max(), "the part (if it is not in mm, set `units`)")
+    limits.PART_EXTENT.check((high - low).max(), f"the part ({_IN_MM})")
     if (width := (high - low)[:2].max()) < 5:
-        raise GeometryError(f"the part is only {width:.3g} mm across; if it is not in mm, set `units`")
+        raise GeometryError(f"the part is only {width:.3g} mm across; {_IN_MM}")
     if (high - low)[:2].min() < 1e-3:
-        raise GeometryError("seen from +z, the part is a line; turn it with `transform`")
+        raise GeometryError(
+            "seen from +z, the part is a line; export it turned, or set `transform` in a source"
+        )
     return float(low[0]), float(low[1]), float(high[0]), float(high[1])

@@ -27,6 +27,7 @@ from isfbench.schema.source import Representation
 
 _GAUSS_NODES, _GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(6)
 _NODES_PER_CELL = 28
+_OFF_THE_PART_MM = 10  # beyond its depth
 _MOST_NODES = 5_000  # along a side of the field's grid
 
 
@@ -45,7 +46,13 @@ def surface_representation(
     to the point, then nx and ny of its upward unit normal. Y is the heading along the path, unless
     (n, 2) `headings` are given.
     """
+    if not isinstance(part, Part):
+        raise GeometryError(f"a Part is needed, not a {type(part).__name__}; read_part(path) makes one")
     points = as_points(points, "points")
+    sample = points[:: len(points) // 200 + 1]
+    off = np.median(np.abs(part.height(sample) - sample[:, 2])) if len(points) else 0
+    if off > _OFF_THE_PART_MM and off > _OFF_THE_PART_MM + part.depth:
+        raise GeometryError(f"the points lie about {off:.3g} mm off the part; give them in its frame, in mm")
     if headings is None:
         headings = path_headings(part, points, frame=frame)[0]
     return plane_fitter(part, size_mm, cells)(points, np.asarray(headings, dtype=float))

@@ -19,6 +19,7 @@ from isfbench.schema.source import ROLES
 
 _IDS = ("experiment_id", "geometry_id", "case_id")
 TITLE_ROWS = 40
+_MOST_USUAL_BEND_RAD = 0.1
 _QUANTITY = re.compile(r"([-+−]?[\d.,]+(?:[eE][-+]?\d+)?)\s*([^\d\s.,].*)")
 
 
@@ -76,6 +77,7 @@ def _read(sheet: Sheet, names: list[str], mapping: ColumnMapping) -> dict[int, d
     )
     marks = decimal_marks(amounts, sheet.separator)
     plan, faults = {}, list(_doubtful_percentages(sheet, body, numeric))
+    faults += _doubtful_units(sheet, body, numeric, marks)
     for number, cells in body:
         if len(cells) > len(header):
             cause = (
@@ -169,3 +171,17 @@ def _doubtful_percentages(sheet: Sheet, body: list[Row], numeric: dict[str, Colu
         if UNITS[name] is SHARE and column.factor == SHARE["percent"] and 0 < max(stored, default=0) <= 1:
             cause = "the header says %, but no value is above 1; if they are shares of 1, remove the %"
             yield Fault(sheet.name, cause, None, column.header)
+
+
+def _doubtful_units(sheet: Sheet, body: list[Row], numeric: dict[str, Column], marks: str) -> Iterator[Fault]:
+    """Shipyards also use cm/min and degrees. Only a stated heat input shows which speed is meant."""
+    for name, column in numeric.items():
+        is_speed = name == "speed_mm_s" and "heat_input_kj_mm" not in numeric
+        if column.factor is not None or not column.header or not (is_speed or name.endswith("bending_rad")):
+            continue
+        own = (cell for _, cells in body for cell in cells[column.at : column.at + 1])
+        bare = [abs(value) for cell in own if (value := to_number(cell, marks)) is not None]
+        if bare and (is_speed or max(bare) > _MOST_USUAL_BEND_RAD):
+            units = ("mm/s", "cm/min") if is_speed else ("rad", "deg")
+            choices = " or ".join(f"`{column.header} [{unit}]`" for unit in units)
+            yield Fault(sheet.name, f"the unit is in doubt; state it, as in {choices}", None, column.header)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from isfbench.errors import IntegrityError, IsfbenchError, ValidationError, examples
-from isfbench.files import PathLike, refuse_overwrite, staged_folder
+from isfbench.files import PathLike, refuse_overwrite, sha256, staged_folder
 from isfbench.release.card import write_card
 from isfbench.release.croissant import write_croissant
 from isfbench.release.draft import Draft
@@ -16,6 +16,7 @@ from isfbench.schema.export import write_schemas
 from isfbench.schema.manifest import Manifest
 from isfbench.schema.source import About
 from isfbench.sources.folder import read_source
+from isfbench.sources.settings import SETTINGS_FILE
 
 _FOLDER_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
@@ -27,8 +28,10 @@ def build(source: PathLike, release: PathLike) -> Manifest:
     have not changed since are kept from it.
     """
     release = Path(release).resolve()
-    _refuse_other_files(release)
+    if (release / SETTINGS_FILE).exists():
+        raise IsfbenchError(f"{release} is a source; name the source first, then a folder for its release")
     lab = read_source(Path(source).resolve())
+    _refuse_loss(release, lab.settings)
     with staged_folder(release, replace=True) as folder:
         if lab.cases is None:
             splits, described = write_forming(Draft(lab, folder, _earlier(release)))
@@ -54,12 +57,22 @@ def build(source: PathLike, release: PathLike) -> Manifest:
     return manifest
 
 
-def _refuse_other_files(release: Path) -> None:
-    """Only what a build wrote may be replaced."""
+def _refuse_loss(release: Path, about: About) -> None:
+    """Only what a build of this dataset wrote may be replaced."""
     values = read_json(release / MANIFEST) if (release / MANIFEST).is_file() else None
     if not (isinstance(values, dict) and "content_hash" in values):
         refuse_overwrite(release)
         return
+    if (values.get("name"), values.get("kind")) != (about.name, about.kind):
+        raise IsfbenchError(
+            f"{release} holds another dataset, {values.get('name')!r}; build elsewhere, or remove it first"
+        )
+    card, written = release / "README.md", values.get("files", {}).get("README.md")
+    if written and card.is_file() and sha256(card) != written.get("sha256"):
+        raise IsfbenchError(
+            f"{card} has been edited, and a build would write it anew; "
+            f"move your text to `description` in {SETTINGS_FILE}, then delete the file"
+        )
     found = {path.relative_to(release).as_posix() for path in release.rglob("*") if path.is_file()}
     others = found - {MANIFEST, *values.get("files", ())}
     if others := {name for name in others if Path(name).name not in _FOLDER_LITTER}:

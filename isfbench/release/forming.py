@@ -11,21 +11,25 @@ import pyarrow as pa
 from pandas.util import hash_pandas_object
 
 from isfbench.errors import IsfbenchError, TaskError
+from isfbench.files import sha256
 from isfbench.geometry.copies import Sketch
 from isfbench.parallel import LARGE_JOBS, in_threads
 from isfbench.progress import announce
 from isfbench.release import forming_splits, regions
 from isfbench.release.draft import Draft
-from isfbench.release.folds import hub_splits, offered
+from isfbench.release.folds import hub_splits, merged, offered
 from isfbench.release.manifest import EXPERIMENTS, ZONES
 from isfbench.release.parts import stored_part
 from isfbench.release.shards import SHARD_ROWS, write_parquet
 from isfbench.schema.contracts import contract
 from isfbench.schema.experiment import ExperimentRecord
 from isfbench.schema.manifest import HubSplit, Shard
+from isfbench.schema.source import Role
 from isfbench.schema.split import Split
+from isfbench.sources.conventions import file_of
 
 _STRICTEST_FIRST = ("unseen-geometry", "unseen-region", "unseen-experiment")
+_MEASURED: tuple[Role, ...] = ("deviation", "scan")
 _ZONES = pa.schema([("experiment_id", pa.string()), ("point_index", pa.int64()), ("zone", pa.string())])
 
 
@@ -79,13 +83,18 @@ def _units(draft: Draft, experiments: pd.DataFrame) -> pd.DataFrame:
     def sketch(name: str) -> tuple[str, Sketch]:
         return name, Sketch.of(stored_part(draft.folder, draft.parts[name]))
 
-    def measurement(name: str) -> int:
-        """The same for the same rows in any order."""
+    planned = {one.experiment_id: one for one in draft.source.experiments}
+
+    def measurement(name: str) -> list[int | str]:
+        """Digests of its rows in any order, and of its files: one scan gives other rows on another path."""
+        files = [
+            file_of(draft.source, planned[name], role) for role in _MEASURED if getattr(planned[name], role)
+        ]
         tables = draft.rows(name, ["point_index", "x_mm", "y_mm", "deviation_mm"])
         hashes = (
             hash_pandas_object(rows.drop_columns("point_index").to_pandas(), index=False) for rows in tables
         )
-        return sum(int(each.to_numpy().sum()) for each in hashes) % 2**64
+        return [sum(int(each.to_numpy().sum()) for each in hashes) % 2**64, *map(sha256, files)]
 
     family = forming_splits.families(
         experiments, dict(in_threads(sketch, list(draft.parts), "Comparing parts", LARGE_JOBS))
@@ -94,10 +103,17 @@ def _units(draft: Draft, experiments: pd.DataFrame) -> pd.DataFrame:
         announce(f"Held out together, as their parts are near copies: {name}")
     units = experiments.assign(family=family, rows=experiments["point_count"]).set_index("experiment_id")
     units = units[units["rows"] > 0]
-    digests = in_threads(measurement, list(units.index), "Comparing measurements")
-    return units.assign(
-        measurement=units.index.to_series().groupby(np.array(digests, dtype=np.uint64)).transform("+".join)
-    )
+    marks = in_threads(measurement, list(units.index), "Comparing measurements")
+    first: dict[int | str, str] = {}
+    links = [
+        (first.setdefault(mark, name), name)
+        for name, own in zip(units.index, marks, strict=True)
+        for mark in own
+    ]
+    same = merged(units.index, links)
+    for name in sorted(set(same.values()) - set(same)):
+        announce(f"Held out together, as their measurements are the same: {name}")
+    return units.assign(measurement=units.index.map(same))
 
 
 def _unseen_region(draft: Draft, units: pd.DataFrame, zones: dict[str, pd.Categorical]) -> Split:

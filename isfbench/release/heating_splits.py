@@ -1,5 +1,6 @@
 """The line-heating tasks. `units` is the cases table indexed by `case_id`, with `group` and `rows`."""
 
+import numpy as np
 import pandas as pd
 
 from isfbench.errors import TaskError
@@ -8,11 +9,12 @@ from isfbench.schema.split import Holdout, Split, StoredFold
 
 MOST_FOLDS = 5
 TOP_SHARE = 0.2
+GAUGE_GAP_MM = 0.4
+GAUGE_WIDTH_MM = 1.0
 
 
 def heating_units(cases: pd.DataFrame) -> pd.DataFrame:
-    # Plates of one gauge measure a little differently, and are held out together.
-    gauge = cases["thickness_mm"].round()
+    gauge = _gauges(cases["thickness_mm"])
     return cases.assign(gauge=gauge, group=gauge.map("{:g} mm".format), rows=1).set_index("case_id")
 
 
@@ -45,6 +47,20 @@ def line_heating_extrapolation(units: pd.DataFrame) -> Split:
     return Split(
         task="line-heating-extrapolation", unit="case_id", groups=units["group"].to_dict(), folds=folds
     )
+
+
+def _gauges(thickness: pd.Series) -> pd.Series:
+    """Plates of one gauge measure a little differently, so thicknesses are parted at their widest gaps."""
+    thickness = thickness.round(2)
+    gauge: dict[float, float] = {}
+    waiting = [np.unique(thickness)]
+    while waiting:
+        gaps = np.diff(values := waiting.pop())
+        if gaps.sum() >= GAUGE_WIDTH_MM or (gaps > GAUGE_GAP_MM).any():
+            waiting += np.split(values, [gaps.argmax() + 1])
+        else:
+            gauge |= dict.fromkeys(values, np.median(values).round(2))
+    return thickness.map(gauge)
 
 
 def _inner_gauges(units: pd.DataFrame, most: int) -> list[pd.Series]:

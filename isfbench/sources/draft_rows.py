@@ -13,9 +13,11 @@ from isfbench.schema.source import ROLES
 from isfbench.sources.pairing import (
     MEASUREMENTS,
     find_ids,
+    has_bare_number,
     is_numbered,
     label,
     pair,
+    part_finder,
     shared_candidates,
     telling_words,
 )
@@ -44,10 +46,18 @@ def draft_rows(folder: Path, files: Sequence[Found], planned: Sequence[Row]) -> 
     shapes = {file for its_files in own.values() for file in its_files if file.role in ("part", "mesh")}
     shared += [file for file in files if file in shapes and not is_numbered(file.path)]
     owners = Counter(file for its_files in own.values() for file in its_files)
+    parts_named_by = part_finder([file for file in files if file.role == "part"])
+    each_has_a_part = all(shapes.intersection(own[row["experiment_id"]]) for row in rows)
     for row in rows:
         mine = own[row["experiment_id"]]
+        doubtful = {file for file in mine if owners[file] > 1 and file.role in MEASUREMENTS}
+        named = [part for file in mine if file.role in MEASUREMENTS for part in parts_named_by(file)]
+        if named and not set(named).intersection(mine):
+            mine = [*dict.fromkeys(named), *mine]  # beside a part with its number, that leaves a choice
+        elif not named and not each_has_a_part:
+            doubtful |= {file for file in mine if file.role == "part" and has_bare_number(file.path)}
         _resolve_written_names(row, by_name)
-        _fill(row, mine, shared, {file for file in mine if owners[file] > 1 and file.role in MEASUREMENTS})
+        _fill(row, mine, shared, doubtful)
     _name_geometries(folder, rows, paths)
     return rows
 

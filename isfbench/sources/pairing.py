@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
+from typing import TypeVar
 
 from isfbench.sources.survey import ROLE_WORDS, Found, name_words
 
+T = TypeVar("T")
 Key = tuple[str, ...]
 NUMBERED = "#"  # stands for any of the words below before a number, so that E1 pairs with exp_001
 MEASUREMENTS = ("deviation", "scan")
@@ -91,6 +93,24 @@ def pair(ids: Iterable[str], files: Sequence[Found]) -> tuple[dict[str, list[Fou
     return own, shared
 
 
+def part_finder(parts: Sequence[Found]) -> Callable[[Found], list[Found]]:
+    """Finds the numbered parts whose whole name stands in a file's path, as part2 in test1_part2.ply."""
+
+    def plain(text: str) -> Key:
+        return tuple(word.lower().lstrip("0") or "0" for word in name_words(text))
+
+    by_name: dict[Key, list[Found]] = defaultdict(list)
+    for part in parts:
+        if len(name := plain(part.path.stem)) > 1 and name[-1].isdigit():
+            by_name[name].append(part)
+    return lambda file: _named(plain(str(file.path.with_suffix(""))), by_name)
+
+
+def has_bare_number(path: PurePosixPath) -> bool:
+    """The 2 of part2.stl may count experiments, or shapes."""
+    return is_numbered(path) and NUMBERED not in key(path) and any(map(str.isdigit, key(path.stem)))
+
+
 def is_numbered(path: PurePosixPath) -> bool:
     return any(NUMBERED in _with_number_marked(key(name)) for name in (path, path.stem))
 
@@ -100,7 +120,7 @@ def _with_number_marked(words: Key) -> Key:
     return (NUMBERED, *words) if words and words[0].isdigit() and NUMBERED not in words else words
 
 
-def _named(words: Key, by_key: dict[Key, list[str]]) -> list[str]:
+def _named(words: Key, by_key: Mapping[Key, list[T]]) -> list[T]:
     """The IDs that stand in `words`; the longest, so that cone_b is not also cone."""
     for length in range(len(words), 0, -1):
         runs = {words[at : at + length] for at in range(len(words) - length + 1)}

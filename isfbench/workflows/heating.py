@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from isfbench.benchmark.dataset import Dataset
+from isfbench.benchmark.dataset import Dataset, load
 from isfbench.benchmark.registry import model_factory
 from isfbench.errors import IsfbenchError
+from isfbench.files import PathLike
 from isfbench.schema.base import Provenance, validated
 from isfbench.schema.heating import HeatingCondition, InherentDeformation
 from isfbench.workflows.heating_range import HeatingRange, net_power_kw
@@ -42,7 +43,8 @@ class HeatingPrediction:
 class HeatingAdvisor:
     """The best line-heating model, fitted once to all the cases of a release."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset | PathLike) -> None:
+        dataset = load(dataset)
         name = dataset.manifest.name
         if dataset.manifest.kind != "line-heating":
             raise IsfbenchError(f"{name} holds {dataset.manifest.kind} data, not line-heating cases")

@@ -73,7 +73,7 @@ def predict(
             raise IsfbenchError("a run's model is already fitted; model, features and seed go with --data")
         training, fitted = load_model(run, trust)
     elif data is not None and run is None:
-        dataset = data if isinstance(data, Dataset) else load(data)
+        dataset = load(data)
         model = "best" if model is None else model
         training, fitted = Training.of(dataset, model, features), None
     else:

@@ -1,10 +1,11 @@
 """Parts to form next, written as a source folder that awaits its measurements (see docs/suggest.md)."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
 
+from isfbench.benchmark.dataset import Dataset, load
 from isfbench.diversity.candidates import generate_candidates
 from isfbench.diversity.coverage import coverage, coverage_figures
 from isfbench.diversity.design import CANDIDATES, SURFACES, blend, design_parts, random_part
@@ -24,14 +25,11 @@ from isfbench.schema.source import Representation
 from isfbench.workflows import suggest_source
 from isfbench.workflows.suggest_pictures import coverage_picture, part_picture
 
-if TYPE_CHECKING:
-    from isfbench.benchmark.dataset import Dataset
-
 TOOL_CLEARANCE = 1.25  # a hollow's radius over the tool's
 
 
 def suggest(
-    dataset: "Dataset",
+    dataset: Dataset | PathLike,
     out: PathLike,
     *,
     seed: int = 0,
@@ -46,6 +44,7 @@ def suggest(
 
     Returns the figures of `suggestion.json`. Those of the parts come from reading the written files back.
     """
+    dataset = load(dataset)
     about = dataset.manifest
     if about.kind != "forming":
         raise IsfbenchError(

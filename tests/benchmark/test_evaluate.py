@@ -102,8 +102,9 @@ def test_a_model_that_overwrites_its_input_changes_no_score(task):
     assert task.dataset.task(task.name).evaluate(Ridge(), track=False).metrics["rmse_mm"] == expected
 
 
-def test_a_grouped_search_gets_its_groups(task):
-    search = GridSearchCV(Ridge(), {"alpha": [1e9]}, cv=GroupKFold(2))
+@pytest.mark.parametrize("wrap", [lambda search: search, make_pipeline])
+def test_a_grouped_search_gets_its_groups(task, wrap):
+    search = wrap(GridSearchCV(Ridge(), {"alpha": [1e9]}, cv=GroupKFold(2)))
     mean = task.evaluate("mean", track=False)
     assert task.evaluate(search, track=False).values == pytest.approx(mean.values, abs=1e-3)
     assert mean.metrics["skill"] == pytest.approx(0, abs=1e-9)
@@ -177,3 +178,47 @@ def test_a_release_that_changes_after_loading_is_refused(bowls, tmp_path):
     next((tmp_path / "release/data/points").rglob("*.parquet")).write_bytes(b"other")
     with pytest.raises(IntegrityError, match="changed since it was loaded"):
         len(dataset.points)
+
+
+class Seeded(Counting):
+    def __init__(self, random_state=None):
+        super().__init__()
+        self.random_state = random_state
+
+    def predict(self, X):
+        return np.full(len(X), self.random_state)
+
+
+@pytest.mark.parametrize("model", [Seeded, Seeded(), lambda seed: Seeded(seed)])
+def test_a_seed_reaches_a_plain_model(task, model):
+    assert set(task.evaluate(model, seed=7, track=False).values.ravel()) == {7}
+
+
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        lambda rows: rows.sort_values("z_mm"),
+        lambda rows: rows.groupby(rows["z_mm"] < -3).apply(lambda some: some),
+    ],
+)
+def test_features_that_come_back_in_another_order_keep_their_labels(task, reorder):
+    expected = task.evaluate(Ridge(), features=lambda _, points: points[["z_mm"]], track=False)
+    found = task.evaluate(Ridge(), features=lambda _, points: reorder(points[["z_mm"]]), track=False)
+    assert np.array_equal(found.values, expected.values)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        (lambda task: task.score(np.zeros(240)), "matched by ID"),
+        (lambda task: task.evaluate(Ridge(), features=np.ones((240, 2)), track=False), "not a ndarray"),
+        (lambda task: task.evaluate(Ridge(), features="plane", track=False), "planes, shape"),
+        (lambda task: task.evaluate("mean", track=False).submit("s3://bucket"), "neither a folder"),
+        (lambda task: isfbench.compare("a", "b"), "two results"),
+        (lambda task: isfbench.surface_representation("part.stl", [[0, 0, 0]]), "read_part"),
+        (lambda task: isfbench.load("out/release"), "there is no folder out/release"),
+    ],
+)
+def test_a_wrong_argument_is_named(task, mistake, cause):
+    with pytest.raises(isfbench.IsfbenchError, match=cause):
+        mistake(task)

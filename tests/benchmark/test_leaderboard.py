@@ -55,7 +55,7 @@ def test_ranks_follow_paired_differences(task):
     scored(task, "first", [1, 2, 3, 4])
     scored(task, "close", [1.5, 1.5, 3.5, 3.6])
     scored(task, "always worse", [1.1, 2.1, 3.1, 4.1], track=False).submit("submissions")
-    entries = isfbench.leaderboard(task.dataset, submissions=["submissions"]).entries()
+    entries = isfbench.leaderboard(task.dataset.folder).entries()
     found = [(one["name"], one["rank"], one["tied"], one["origin"]) for one in entries]
     assert found == [
         ("first", 1, True, "self-reported"),

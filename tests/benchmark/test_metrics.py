@@ -120,3 +120,13 @@ def test_compare_is_paired(bowls):
     assert isfbench.compare(first, first)["better"] is None
     with pytest.raises(isfbench.IsfbenchError, match="not results of one task"):
         isfbench.compare(first, noisy(task.dataset.task("unseen-geometry")))
+
+
+def test_a_component_that_never_varies_is_left_out_of_the_ranking():
+    labels, group = np.column_stack([np.arange(6.0), np.zeros(6)]), np.repeat(np.arange(3), 2)
+    cells = pd.DataFrame({"group": list("abc"), "outside_range": False, "count": 2})
+    scores = Scores(
+        tasks.Tested(np.arange(6), labels, group, cells, np.zeros((3, 2))), labels + 1, ("a_mm", "b_mm")
+    )
+    assert scores.metrics["relative_rmse"] == pytest.approx(1 / np.arange(6).std())
+    assert "relative_rmse" in scores.intervals and "b_mm does not vary" in scores.note

@@ -14,7 +14,11 @@ MY_MODELS = """
 from sklearn.ensemble import ExtraTreesRegressor
 
 def make_model():
+    print("talk that must not spoil the JSON")
     return ExtraTreesRegressor(3)
+
+def bad_features(part, points):
+    return points["colour"]
 
 class Broken:
     def fit(self, X, y):
@@ -28,6 +32,8 @@ class Broken:
 @pytest.fixture
 def my_models(workspace, monkeypatch):
     (workspace / "my_models.py").write_text(MY_MODELS)
+    (workspace / "unfinished.py").write_text("def make(:")
+    (workspace / "json.py").write_text(MY_MODELS)
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield
     sys.modules.pop("my_models", None)
@@ -49,11 +55,11 @@ def test_from_a_run_to_a_checked_submission(cli, bowls, my_models):
     assert (mean["task"], mean["provenance"], mine["seeds"]) == ("unseen-geometry", "simulated", [0, 1])
     assert mean["spread"]["rmse_mm"]["std"] == 0 < mine["spread"]["rmse_mm"]["std"]
 
-    compared = json.loads(cli("compare", "mean", mine["run_id"], *data, "--json").stdout)
+    compared = json.loads(cli("compare", "mean", "my_models:make_model", *data, "--json").stdout)
     expected = mean["metrics"]["group_rmse_mm"] - mine["metrics"]["group_rmse_mm"]
-    assert compared["difference"] == pytest.approx(expected)
+    assert compared["difference"] == pytest.approx(expected) and compared["runs"][1] == mine["run_id"]
 
-    folder = Path(cli("submit", "mean", "submissions", *data).stdout.strip())
+    folder = Path(cli("submit", mean["run_id"][:6], "submissions", *data).stdout.strip())
     (checked,) = json.loads(cli("check", "submissions", *data, "--json").stdout)
     assert checked["metrics"]["rmse_mm"] == mean["metrics"]["rmse_mm"]
     (folder / "submission.json").write_text("{")
@@ -80,7 +86,10 @@ def test_export_and_score(cli, request, release, metric):
     [
         ("run rigde", "'rigde' is none of the models"),
         ("run no_such_module:make", "cannot import no_such_module:make"),
-        ("run my_models:Broken", "failed, and its run is marked so: KeyError: 'thickness' ("),
+        ("run my_models:Broken", "Broken failed: KeyError: 'thickness' ("),
+        ("run unfinished:make", "SyntaxError"),
+        ("run json:make_model", "has a module json already; rename"),
+        ("export out --features my_models:bad_features", "my_models.py, line 9"),
         ("run mean --task transfer", "cannot support the task transfer"),
         ("run mean --features nothing", "'nothing' is none of the features"),
         ("run heating-network", "line-heating"),

@@ -103,3 +103,9 @@ def test_bad_arguments_are_named(arguments, cause):
 
 def test_no_points():
     assert surface_representation(Part.from_mesh(*frustum_mesh(4)), np.empty((0, 3))).shape == (0, 75)
+
+
+def test_points_in_another_unit_are_refused():
+    part = Part.from_mesh(*frustum_mesh(4))
+    with pytest.raises(isfbench.IsfbenchError, match="off the part"):
+        surface_representation(part, [[55_000, 0, 1000 * pyramid(55, 0)]])

@@ -172,3 +172,12 @@ def test_too_many_experiments(read, monkeypatch):
     assert len(read(HEADER + "E1,a.stl\n" * 100)) == 100
     with pytest.raises(LimitError):
         read(HEADER + "E1,a.stl\n" * 101)
+
+
+def test_a_speed_or_bend_whose_unit_is_in_doubt_is_refused(read):
+    with pytest.raises(IsfbenchError, match=r"`Speed \[mm/s\]` or `Speed \[cm/min\]`"):
+        read("Voltage,Speed,Efficiency\n30,40,0.8", HeatingCase)
+    with pytest.raises(IsfbenchError, match=r"`Transverse bending \[deg\]`"):
+        read("Voltage,Transverse bending\n30,0.4", HeatingCase)
+    assert read("Voltage,Speed\n30,30 cm/min", HeatingCase)[2]["speed_mm_s"] == 5
+    assert read("Speed,Heat input,Transverse bending\n5,2,0.01", HeatingCase)[2]["speed_mm_s"] == 5

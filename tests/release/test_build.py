@@ -73,7 +73,7 @@ def test_large_experiments_are_measured_one_at_a_time(tmp_path, monkeypatch):
 
 def test_the_content_hash_follows_the_data_and_not_the_words_about_it(tmp_path):
     first = verify(built(tmp_path, three()))
-    replace_text(tmp_path / "source/source.yaml", "name: dents", "name: renamed\nlicence: MIT")
+    replace_text(tmp_path / "source/source.yaml", "name: dents", "name: dents\nlicence: MIT")
     assert build(tmp_path / "source", tmp_path / "release").content_hash == first.content_hash
     replace_text(tmp_path / "source/source.yaml", "simulated", "measured")
     assert build(tmp_path / "source", tmp_path / "release").content_hash != first.content_hash
@@ -212,7 +212,11 @@ def test_faults_in_all_data_files_come_in_one_pass_and_the_release_stays(tmp_pat
 def test_a_build_replaces_nothing_but_a_release(tmp_path):
     release = built(tmp_path, three()[:1])
     (release / "notes.txt").write_text("mine")
-    for target, cause in ((release, "notes.txt"), (tmp_path / "source", "exists"), (tmp_path, "exists")):
+    for target, cause in (
+        (release, "notes.txt"),
+        (tmp_path / "source", "name the source first"),
+        (tmp_path, "exists"),
+    ):
         with pytest.raises(IsfbenchError, match=cause):
             build(tmp_path / "source", target)
     assert (release / "notes.txt").read_text() == "mine"
@@ -229,3 +233,19 @@ def test_a_source_cannot_name_a_file_outside_its_folder(tmp_path, path):
     with pytest.raises(ValidationError, match=r"row 2, column deviation: .* leads outside"):
         build(tmp_path / "source", tmp_path / "release")
     assert not (tmp_path / "release").exists()
+
+
+def test_a_build_keeps_another_dataset_and_an_edited_card(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "isfbench.release.build.write_card", lambda at, _: (at / "README.md").write_text("card")
+    )
+    release = built(tmp_path, three()[:1])
+    other = built(tmp_path / "other", three()[1:], name="other")
+    with pytest.raises(IsfbenchError, match="holds another dataset, 'other'"):
+        build(tmp_path / "source", other)
+    (release / "README.md").write_text("my words")
+    with pytest.raises(IsfbenchError, match="has been edited"):
+        build(tmp_path / "source", release)
+    (release / "README.md").unlink()
+    build(tmp_path / "source", release)
+    assert (release / "README.md").read_text() == "card"

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
-from shapes import cone
+from shapes import cone, grid_table
 from small_sources import built, dents, experiment
 
 from isfbench import build, fetch, load, verify
@@ -219,3 +219,30 @@ def test_plates_of_one_gauge_count_as_one_thickness():
         heating_splits.line_heating(units)
     with pytest.raises(TaskError, match="no top 20% of heat input"):
         heating_splits.line_heating_extrapolation(units)
+
+
+def test_one_scan_is_one_measurement_whatever_the_path(tmp_path):
+    rows = [
+        {
+            "experiment_id": name,
+            "geometry_id": "A",
+            "part": grid_table(dents(1), 50, 2),
+            "step_depth_mm": step,
+        }
+        | {"scan": grid_table(dents(1), 50, 1) + np.array([0, 0, lift])}
+        for name, step, lift in (("a", 1, 0.2), ("b", 2, 0.2), ("c", 2, 0.3))
+    ]
+    assert held_out(opened(tmp_path, rows), "unseen-experiment") == [["a", "b"], ["c"]]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_plates_of_one_gauge_stay_together_however_they_measure(seed):
+    nominal = np.repeat([8, 9.525, 10.5, 12.5, 13.5, 15.875], 10)
+    measured = nominal + np.random.default_rng(seed).uniform(-0.2, 0.2, len(nominal))
+    units = heating_splits.heating_units(pd.DataFrame({"case_id": range(60), "thickness_mm": measured}))
+    assert pd.factorize(units["group"])[0].tolist() == pd.factorize(nominal)[0].tolist()
+
+
+def test_thicknesses_without_gauges_still_part_into_groups():
+    cases = pd.DataFrame({"case_id": range(500), "thickness_mm": np.linspace(10, 20, 500)})
+    assert heating_splits.heating_units(cases).groupby("group")["thickness_mm"].agg(np.ptp).max() < 1.01

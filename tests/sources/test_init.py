@@ -192,3 +192,18 @@ def test_the_command(tmp_path, capsys):
     report = json.loads(capsys.readouterr().out)
     assert set(report["not_used"]) == {"Versuche/E01/photo.jpg", "notes.txt"}
     assert report["written"] == ["experiments.csv", "source.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("scans", "parts"),
+    [
+        (["test1_part2", "test2_part1"], [UNSETTLED, UNSETTLED]),
+        (["test1_part1", "test2_part2", "test3_part1"], ["cad/part1.stl", "cad/part2.stl", "cad/part1.stl"]),
+        (["test1", "test2"], ["cad/part1.stl", "cad/part2.stl"]),
+        (["test1", "test2", "test3"], [UNSETTLED] * 3),
+    ],
+)
+def test_a_shapes_number_is_not_taken_for_an_experiments(tmp_path, scans, parts):
+    files = {"cad/part1.stl": cone(0.5), "cad/part2.stl": cone(1.0)}
+    init_source(write_files(tmp_path, files | {f"scans/{name}.stl": formed(0.5) for name in scans}))
+    assert [row["part"].split()[0] for row in drafted_rows(tmp_path).values()] == parts
