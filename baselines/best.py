@@ -37,6 +37,7 @@ class LawAndTrees(RegressorMixin, BaseEstimator):
     """The law carries over to shapes that trees have not seen; the trees add detail and the settings."""
 
     features = "shape"
+    thread_safe = True
 
     def __init__(
         self, clamped: Sequence[str] = CLAMPED, released: Sequence[str] = RELEASED, random_state: int = 0

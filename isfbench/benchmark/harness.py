@@ -3,6 +3,7 @@
 import os
 import platform
 import time
+import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import UTC, datetime
@@ -13,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from isfbench.benchmark import models, tracking
 from isfbench.benchmark.features import Features, chosen_features, feature_name, feature_table
@@ -27,6 +29,7 @@ from isfbench.schema.base import FORMAT_VERSION, validated
 from isfbench.schema.result import ResultRecord
 
 RANDOM_FOLDS = 5
+ROWS_ABREAST = 600_000  # in all the folds that are fitted side by side
 
 
 def evaluate(
@@ -83,12 +86,16 @@ def score(task: Task, predictions: PathLike | pd.DataFrame, name: str | None, tr
 def _cross_predict(
     task: Task, table: pd.DataFrame, fresh: list[Any], splits: Sequence[tuple[np.ndarray, ...]], label: str
 ) -> tuple[np.ndarray, dict[str, float]]:
+    # On small tables boosting's own threads mostly wait, and beside other work they take 50 times as long.
+    abreast = min(len(splits), ROWS_ABREAST // len(table)) if models.is_thread_safe(fresh[0]) else 1
+    work = _on_one_core if abreast > 1 else _fit_and_predict
     # A fold's rows are gathered when its turn comes, and its model is let go when it is done.
     jobs = (
         (fresh.pop(0), _take(table, train), task.labels[train], groups, _take(table, test))
         for train, test, groups in splits
     )
-    outcomes = run_jobs(_fit_and_predict, jobs, f"{label} on {task.name}", total=len(splits))
+    with warnings.catch_warnings():  # threads that each change the filters may not restore them
+        outcomes = run_jobs(work, jobs, f"{label} on {task.name}", len(splits), max(abreast, 1))
     values = np.full(task.labels.shape, np.nan)
     for (_, test, _), (predicted, _, _) in zip(splits, outcomes, strict=True):
         values[test] = predicted
@@ -107,6 +114,11 @@ def _fit_and_predict(
     fitted = time.perf_counter()
     predicted = models.predict(model, test, labels.shape[1])
     return predicted, fitted - start, time.perf_counter() - fitted
+
+
+def _on_one_core(*job: Any) -> tuple[np.ndarray, float, float]:
+    with threadpool_limits(1, "openmp"):
+        return _fit_and_predict(*job)
 
 
 def _take(table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:

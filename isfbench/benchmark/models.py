@@ -38,6 +38,11 @@ def fresh_models(model: Any, count: int, seed: int | None = None) -> list[Any]:
     return models
 
 
+def is_thread_safe(model: Any) -> bool:
+    """Whether copies may be fitted side by side. Others may share a random state, or a GPU."""
+    return type(model).__name__ == "HistGradientBoostingRegressor" or getattr(model, "thread_safe", False)
+
+
 def per_target(model: Any) -> Any:
     """A scikit-learn model that takes one target only, as one model for each; any other as it is."""
     from sklearn.multioutput import MultiOutputRegressor

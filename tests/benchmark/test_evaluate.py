@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
@@ -222,3 +222,9 @@ def test_features_that_come_back_in_another_order_keep_their_labels(task, reorde
 def test_a_wrong_argument_is_named(task, mistake, cause):
     with pytest.raises(isfbench.IsfbenchError, match=cause):
         mistake(task)
+
+
+def test_folds_fitted_side_by_side_give_the_same_predictions(task):
+    boosting = HistGradientBoostingRegressor(max_iter=5)
+    in_turn = task.evaluate(make_pipeline(boosting), track=False)
+    assert np.array_equal(task.evaluate(boosting, track=False).values, in_turn.values)
