@@ -48,7 +48,7 @@ def aligned(task: Task, given: pd.DataFrame, file: str) -> np.ndarray:
             f"not {binding(task)}"
         )
     position = _positions(expected, given)
-    values = given[list(table.predictions)].apply(pd.to_numeric, errors="coerce").to_numpy(dtype=float)
+    values = np.stack([_numbers(given[name]) for name in table.predictions], axis=1, dtype=float)
     counts = np.bincount(position + 1, minlength=len(expected) + 1)[1:]
     wrong = {
         "missing": (expected, counts == 0),
@@ -75,18 +75,30 @@ def _positions(expected: pd.DataFrame, given: pd.DataFrame) -> np.ndarray:
     """Each given row's position among the expected, or -1; by a table with a slot for every possible key."""
     owners = expected.iloc[:, 0].array
     names = given[expected.columns[0]].astype("category").array
-    owner = np.append(owners.categories.get_indexer(names.categories.astype(str)), -1).take(names.codes)
-    own_index, index = np.zeros(len(expected), dtype=int), np.zeros(len(given))
+    known = owners.categories.get_indexer(names.categories.astype(str))
+    owner = np.append(known, -1).astype(owners.codes.dtype)[names.codes]
     if "point_index" in expected:
-        own_index = expected["point_index"].to_numpy()
-        index = pd.to_numeric(given["point_index"], errors="coerce").to_numpy(dtype=float)
-    sizes = np.zeros(len(owners.categories) + 1, dtype=int)  # the last is that of an unknown owner
-    last = np.append(np.flatnonzero(owners.codes[1:] != owners.codes[:-1]), -1)
-    sizes[owners.codes[last]] = own_index[last] + 1  # an owner's rows stand together, in rising order
-    starts, slots = np.cumsum(sizes) - sizes, np.full(sizes.sum() + 1, -1, dtype=np.int32)
-    slots[starts.take(owners.codes) + own_index] = np.arange(len(expected), dtype=np.int32)
-    possible = (index >= 0) & (index < sizes.take(owner)) & (index == np.floor(index))
-    return slots.take(np.where(possible, starts.take(owner) + index, -1).astype(int))
+        own_index, index = expected["point_index"].to_numpy(), _numbers(given["point_index"])
+    else:
+        own_index, index = np.zeros(len(expected), dtype=int), np.zeros(len(given), dtype=int)
+    if np.array_equal(owner, owners.codes) and np.array_equal(index, own_index):
+        return np.arange(len(given))
+    # An owner's rows stand together, in rising order. The last size is that of an unknown owner.
+    last = np.flatnonzero(np.append(owners.codes[1:] != owners.codes[:-1], True))
+    sizes = np.zeros(len(owners.categories) + 1, dtype=np.int32)
+    sizes[owners.codes[last]] = own_index[last] + 1
+    starts, slots = sizes.cumsum(dtype=np.int32) - sizes, np.full(sizes.sum() + 1, -1, dtype=np.int32)
+    slots[starts[owners.codes] + own_index] = np.arange(len(expected), dtype=np.int32)
+    with np.errstate(invalid="ignore"):  # what does not fit differs from `index` afterwards
+        whole = index.astype(np.int32)
+    possible = (whole == index) & (whole >= 0) & (whole < sizes[owner])
+    return slots[np.where(possible, starts[owner] + whole, -1)]
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    """NaN for what is no number."""
+    is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "if"
+    return column.to_numpy() if is_plain else pd.to_numeric(column, errors="coerce").to_numpy(dtype=float)
 
 
 def _named(keys: pd.DataFrame) -> str:

@@ -120,10 +120,12 @@ class Task:
         count = np.bincount(cell, lengths).astype(int)
         totals = _totals(self.labels, starts, cell)
         fold, outside, mean = np.full(len(pairs), -1), np.zeros(len(pairs), dtype=bool), np.zeros_like(totals)
+        parameters = settings[list(self.dataset.table.parameters)]
+        varying = parameters.loc[:, parameters.nunique() > 1]
         for number, stored in enumerate(self._split.folds):
             train, test = unit.isin(stored.train), unit.isin(stored.test)
             fold[test], mean[test] = number, totals[train].sum(axis=0) / count[train].sum()
-            outside[test] = outside_range(settings.iloc[setting[train]], settings.iloc[setting[test]])
+            outside[test] = outside_range(varying.iloc[setting[train]], varying)[setting[test]]
         name = settings[self.dataset.table.keys[0]].to_numpy()[setting]
         group = unit.map(self._split.groups.get)
         cells = pd.DataFrame(
@@ -132,7 +134,7 @@ class Task:
         kept = fold >= 0
         rows = np.flatnonzero(np.repeat(kept[cell], lengths))
         renumbered = np.repeat((np.cumsum(kept) - 1)[cell], lengths * kept[cell])
-        labels = self.labels.take(rows, axis=0)
+        labels = self.labels if kept.all() else self.labels.take(rows, axis=0)
         return Tested(rows, labels, renumbered, cells[kept].reset_index(drop=True), mean[kept])
 
     @cached_property
