@@ -45,7 +45,7 @@ def study(
         raise IsfbenchError("no geometry family can be held out so that each series keeps 2 experiments")
     held_out = [usable[index] for index in np.sort(random.permutation(len(usable))[:most_families])]
 
-    planes, labels = dataset.planes, dataset.points["deviation_mm"].to_numpy()
+    planes, labels = dataset.planes, dataset.columns(["deviation_mm"]).to_numpy()[:, 0]
     recorded = dataset.settings[list(dataset.table.parameters)].dropna(axis=1)
     settings = (
         pd.get_dummies(recorded).to_numpy(np.float32) if recorded.shape[1] else np.empty((len(plan), 0))

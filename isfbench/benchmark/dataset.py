@@ -106,7 +106,7 @@ class Dataset:
     def planes(self) -> np.ndarray:
         """The surface representation of every point: (n, 75) float32."""
         names = plane_columns(self.representation.cells)
-        return self.columns()[names].to_numpy()
+        return self.columns(names).to_numpy()
 
     @property
     def settings(self) -> pd.DataFrame:

@@ -49,7 +49,7 @@ def feature_table(dataset: "Dataset", features: Features = "planes") -> pd.DataF
     if dataset.manifest.kind == "line-heating" and features == "planes":
         return parameters
     if features == "planes":
-        return pd.concat([dataset.columns()[plane_columns(dataset.representation.cells)], parameters], axis=1)
+        return pd.concat([dataset.columns(plane_columns(dataset.representation.cells)), parameters], axis=1)
 
     representation, points = dataset.representation, dataset.columns(POINT_COLUMNS)
     block, names, start = np.empty((0, 0), dtype=np.float32), None, 0

@@ -88,13 +88,11 @@ def read_rows(folder: Path, manifest: Manifest, columns: Sequence[str] | None = 
             target[place] = rows[name].to_numpy()
 
     in_threads(decode, groups, "Reading points")
-    owner = np.repeat(np.arange(len(experiments)), experiments["point_count"].to_numpy())
-    shared = experiments.select([name for name in columns if name in experiments.column_names]).take(owner)
     pieces = [pd.DataFrame(block.T, columns=planes, copy=False), pd.DataFrame(others, copy=False)]
-    frame = pd.concat(
-        [*pieces, shared.to_pandas(split_blocks=True)] if shared.num_columns else pieces, axis=1
-    )
-    return frame[columns]
+    if shared := [name for name in columns if name in experiments.column_names]:
+        owner = np.repeat(np.arange(len(experiments)), experiments["point_count"].to_numpy())
+        pieces.append(experiments.select(shared).take(owner).to_pandas(split_blocks=True))
+    return pd.concat(pieces, axis=1)[columns]
 
 
 def _row_groups(
