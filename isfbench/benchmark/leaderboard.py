@@ -20,7 +20,6 @@ from isfbench.files import PathLike
 from isfbench.progress import progress
 
 SHORT_ID = 6
-_SHOWN = ("rmse_mm", "mae_mm", "r2")
 
 
 @dataclass
@@ -72,7 +71,7 @@ class Leaderboard:
                     "name": result.label,
                     ranking: metrics[ranking],
                     "95% interval": _span(entry["intervals"].get(ranking), ".3g"),
-                    **{name: metrics[name] for name in _SHOWN if name in metrics},
+                    **{name: metrics[name] for name in metrics.keys() & {"rmse_mm"}},
                     "origin": entry["origin"],
                     "run": result.run_id and result.run_id[:SHORT_ID],
                 }

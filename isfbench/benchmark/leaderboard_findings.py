@@ -11,7 +11,7 @@ from isfbench.plots import deviation_map, new_figure
 
 MOST_DRAWN = 8
 MOST_MAPPED = 3
-FURTHER = ["name", "bias_mm", "p95_error_mm", "max_error_mm", "within_tolerance", "skill", "fit_seconds"]
+FURTHER = ["name", "mae_mm", "bias_mm", "p95_error_mm", "r2", "within_tolerance", "skill", "fit_seconds"]
 
 
 def leaderboard_findings(board: Leaderboard) -> Findings:

@@ -140,7 +140,7 @@ class Scores:
         for metric, values in (("rmse", rmse), ("mae", mean["absolute"]), ("bias", mean["signed"])):
             found.update(zip(self._names(metric), values.T, strict=True))
         found["r2"] = (1 - mean["squared"] / variance)[:, varying].mean(axis=1)
-        found["skill"] = (1 - rmse / np.sqrt(reference))[:, varying].mean(axis=1)
+        found["skill"] = (1 - rmse / np.sqrt(reference))[:, varying].mean(axis=1).round(12) + 0.0
         return found
 
 

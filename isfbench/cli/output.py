@@ -48,7 +48,7 @@ def print_table(table: "pd.DataFrame", title: str) -> None:
     from rich.text import Text
 
     # As `Text`, users' names are never taken for rich's markup.
-    shown = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    shown = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for name in table.columns:
         shown.add_column(Text(str(name)), overflow="fold")
     for row in table.itertuples(index=False):
