@@ -1,20 +1,13 @@
 """Every forming baseline on every task of a release."""
 
-import tempfile
-from pathlib import Path
-
 import pandas as pd
-from stand_in import parser, release_of
+from stand_in import MODELS, opened, parser
 
 import isfbench
 
-MODELS = ("mean", "ridge", "neighbours", "mlp", "boosting", "best")
-
 options = parser(__doc__).parse_args()
 models = ("mean", "ridge") if options.quick else MODELS
-options.quick = True  # the stand-in at its default size
-with tempfile.TemporaryDirectory() as folder:
-    dataset = isfbench.load(release_of(options, Path(folder)))
+with opened(options.data) as dataset:
     print(f"{dataset.label}, {dataset.manifest.rows:,} points")
     for task in map(dataset.task, dataset.tasks):
         results = {model: task.evaluate(model, track=False) for model in models}

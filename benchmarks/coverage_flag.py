@@ -1,13 +1,11 @@
 """Are errors larger on the points that `predict` flags? Each fold's training rows stand for the database."""
 
 import argparse
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from stand_in import opened
 
-import isfbench
 from isfbench.workflows.coverage_flag import covered_within_mm, reference_windows, shape_distance
 
 
@@ -61,12 +59,8 @@ def main():
     parser.add_argument("--models", nargs="+", default=["boosting", "best"])
     parser.add_argument("--quick", action="store_true", help="with ridge alone")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        release = options.data or Path(folder, "release")
-        if not options.data:
-            isfbench.fetch("simulated-isf", Path(folder, "source"))
-            isfbench.build(Path(folder, "source"), release)
-        report(isfbench.load(release), ["ridge"] if options.quick else options.models)
+    with opened(options.data) as dataset:
+        report(dataset, ["ridge"] if options.quick else options.models)
 
 
 if __name__ == "__main__":

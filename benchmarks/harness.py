@@ -6,10 +6,11 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
-from stand_in import parser, release_of
+from stand_in import opened, parser
 from timing import timed
 
 import isfbench
+from isfbench.benchmark.harness import ROWS_ABREAST
 from isfbench.benchmark.submissions import read_submission
 
 
@@ -20,15 +21,17 @@ def evaluated(release):
 
 def main():
     options = parser(__doc__).parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, opened(options.data, full=not options.quick) as dataset:
         os.environ["MLFLOW_TRACKING_URI"] = f"sqlite:///{scratch}/mlflow.db"
-        release = release_of(options, Path(scratch))
+        release = dataset.folder
         whole, (result, _) = timed(lambda: evaluated(release))
         own = result.metrics["fit_seconds"] + result.metrics["predict_seconds"]
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
         print(f"{len(result.values):,} points of {result.task.dataset.label}")
         print(f"boosting's own {own:.1f} s; with loading, intervals and a new MLflow store {whole:.1f} s")
         print(f"The harness adds {whole / own - 1:.0%}; peak memory {peak:.2f} GB")
+        if ROWS_ABREAST // dataset.manifest.rows > 1:
+            print("At this size folds are fitted side by side, so the model's own time is overstated")
 
         folder, csv = Path(result.submit(scratch)), Path(scratch, "predictions.csv")
         result.predictions.sample(frac=1, random_state=0).to_csv(csv, index=False)

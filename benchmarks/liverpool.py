@@ -2,18 +2,16 @@
 
 import argparse
 import itertools
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from stand_in import MODELS, opened
 
 import isfbench
 from isfbench.baselines.best import PENALTY_PER_ROW, RELEASED, LawAndTrees
 from isfbench.benchmark.features import chosen_features, feature_table
 from isfbench.benchmark.models import fresh_models
 
-MODELS = ("mean", "ridge", "neighbours", "mlp", "boosting", "best")
 CELL_MM = 5
 BEAM = 20
 
@@ -114,9 +112,5 @@ if __name__ == "__main__":
     arguments.add_argument("--quick", action="store_true", help="two models only")
     arguments.add_argument("--data", help="a release of spif-liverpool; by default it is fetched and built")
     options = arguments.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        release = options.data or Path(folder, "release")
-        if not options.data:
-            isfbench.fetch("spif-liverpool", Path(folder, "source"))
-            isfbench.build(Path(folder, "source"), release)
-        report(isfbench.load(release), MODELS[:2] if options.quick else MODELS)
+    with opened(options.data, "spif-liverpool") as dataset:
+        report(dataset, MODELS[:2] if options.quick else MODELS)

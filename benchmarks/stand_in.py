@@ -1,14 +1,17 @@
-"""What several benchmarks share: the simulated forming database, and FAISS."""
+"""What several benchmarks share: their releases, the forming baselines, and FAISS."""
 
 import argparse
 import os
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 from threadpoolctl import threadpool_info
 
 import isfbench
 from isfbench.baselines.studies.forming_database import in_initial_series
+
+MODELS = ("mean", "ridge", "neighbours", "mlp", "boosting", "best")
 
 
 def fair_faiss():
@@ -28,18 +31,19 @@ def parser(description):
     return arguments
 
 
-def release_of(options, folder):
-    if options.data:
-        return Path(options.data)
-    isfbench.fetch("simulated-isf", folder / "source", full=not options.quick)
-    isfbench.build(folder / "source", folder / "release")
-    return folder / "release"
+@contextmanager
+def opened(data, name="simulated-isf", full=False):
+    """The release in the folder `data`; without one, the named source, built in a passing folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        if not data:
+            isfbench.fetch(name, Path(folder, "source"), full=full)
+            isfbench.build(Path(folder, "source"), data := Path(folder, "release"))
+        yield isfbench.load(data)
 
 
 def planes(options):
     """The representations of the initial series, and of the later experiments."""
-    with tempfile.TemporaryDirectory() as folder:
-        dataset = isfbench.load(release_of(options, Path(folder)))
+    with opened(options.data, full=not options.quick) as dataset:
         print(f"{dataset.manifest.name} ({dataset.manifest.provenance} data)")
-        is_initial = in_initial_series(dataset)
-        return dataset.planes[is_initial], dataset.planes[~is_initial]
+        rows, is_initial = dataset.planes, in_initial_series(dataset)
+        return rows[is_initial], rows[~is_initial]

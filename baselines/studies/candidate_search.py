@@ -136,7 +136,7 @@ def _in_contour_frame(dataset: Dataset) -> np.ndarray:
     if window and window.frame == "contour":
         return dataset.planes
     cells = dataset.planes.reshape(-1, 25, 3).copy()
-    falls = dataset.planes[:, CENTRE_NX] > 0
+    falls = cells.reshape(-1, 75)[:, CENTRE_NX] > 0
     cells[falls] = cells[falls, ::-1] * np.array([1, -1, -1], np.float32)
     return cells.reshape(-1, 75)
 

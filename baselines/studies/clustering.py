@@ -53,7 +53,7 @@ def study(
         paragraphs=[_method(databases, counts, wanted), caveat(dataset)],
         tables=beside_paper(findings(scores, embeddings[first], chosen)) | _score_tables(scores),
         figures={
-            "A point's window and its fitted planes (the paper's Fig. 6)": figures.window(dataset),
+            "A point's window and its fitted planes (the paper's Fig. 6)": figures.window(dataset, planes),
             f"The {first} before and after standardising (Fig. 7)": figures.moments(embeddings[first]),
             f"Correlation in the {first} before and after PCA (Fig. 8)": figures.correlations(
                 embeddings[first]

@@ -11,14 +11,16 @@ from isfbench.plots import new_figure
 from .clustering_findings import OWN
 from .surface_figures import draw_patches, frame, patch_corners
 
+_PLACE = ["experiment_id", "point_index", "x_mm", "y_mm", "z_mm", "heading_x", "heading_y"]
 
-def window(dataset: Dataset) -> Figure:
-    """Of the first few thousand points, one whose wall curves more than most."""
+
+def window(dataset: Dataset, rows: np.ndarray) -> Figure:
+    """Of the first few thousand points, one whose wall curves more than most. `rows` are all planes."""
     assert dataset.manifest.representation
     size = dataset.manifest.representation.size_mm
-    curving = dataset.planes[:5000, 2::3].std(axis=1)
+    curving = rows[:5000, 2::3].std(axis=1)
     row = np.argsort(curving)[len(curving) * 3 // 4]
-    point = dataset.points.iloc[row]
+    point = dataset.columns(_PLACE).iloc[row]
     geometries = dataset.experiments.set_index("experiment_id")["geometry_id"]
     part = dataset.part(geometries[point["experiment_id"]])
     x, y = np.meshgrid(*[np.linspace(-size / 2, size / 2, 41)] * 2)
@@ -29,7 +31,7 @@ def window(dataset: Dataset) -> Figure:
     figure, (surface, planes) = new_figure(1, 2, (4.4, 3.6), subplot_kw={"projection": "3d"})
     surface.plot_surface(x, y, z, cmap="viridis", linewidth=0, antialiased=False)
     frame(surface, size, z_range)
-    draw_patches(planes, patch_corners(dataset.planes[row], size), z_range)
+    draw_patches(planes, patch_corners(rows[row], size), z_range)
     surface.set_title(f"{point['experiment_id']}, point {point['point_index']}")
     planes.set_title("Fitted planes")
     for axes in (surface, planes):

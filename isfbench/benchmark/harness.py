@@ -109,8 +109,8 @@ def _cross_predict(
 def _fit_and_predict(
     model: Any, train: pd.DataFrame, labels: np.ndarray, groups: np.ndarray, test: pd.DataFrame
 ) -> tuple[np.ndarray, float, float]:
-    model, start = models.per_target(model) if labels.shape[1] > 1 else model, time.perf_counter()
-    models.fit(model, train, labels, groups)
+    start = time.perf_counter()
+    model = models.fit(model, train, labels, groups)
     fitted = time.perf_counter()
     predicted = models.predict(model, test, labels.shape[1])
     return predicted, fitted - start, time.perf_counter() - fitted

@@ -70,13 +70,13 @@ class Scores:
         return {name: ends for name, ends in found.items() if ends}
 
     @cached_property
-    def varying(self) -> np.ndarray:
-        """Which components count towards the mean scores; a yard writes 0 for one that it did not measure."""
-        return np.ptp(self.tested.labels, axis=0) > 1e-9
+    def counted(self) -> np.ndarray:
+        """Which targets count towards the means. A yard writes 0 for a component that it did not measure."""
+        return np.ptp(self.tested.labels, axis=0) > 1e-9 if len(self.targets) > 1 else np.array([True])
 
     @property
     def note(self) -> str:
-        left_out = np.array(self.targets)[~self.varying] if len(self.targets) > 1 else []
+        left_out = np.array(self.targets)[~self.counted]
         constant = "".join(f" {name} does not vary, and is left out of the means." for name in left_out)
         return interval_note(self.group_count) + constant
 
@@ -127,8 +127,8 @@ class Scores:
             np.where(values > 1e-20, values, np.nan)
             for values in (mean["label²"] - mean["label"] ** 2, mean["mean's squared"])
         )
-        found, varying = {}, self.varying if len(self.targets) > 1 else [True]
-        if not np.any(varying):
+        found, counted = {}, self.counted
+        if not counted.any():
             raise TaskError("no component varies among the tested cases, so there is nothing to score")
         if len(self.targets) == 1:
             found["group_rmse_mm"] = (
@@ -136,11 +136,11 @@ class Scores:
             )
             found["within_tolerance"] = mean["within"][:, 0]
         else:
-            found["relative_rmse"] = (rmse / np.sqrt(variance))[:, varying].mean(axis=1)
+            found["relative_rmse"] = (rmse / np.sqrt(variance))[:, counted].mean(axis=1)
         for metric, values in (("rmse", rmse), ("mae", mean["absolute"]), ("bias", mean["signed"])):
             found.update(zip(self._names(metric), values.T, strict=True))
-        found["r2"] = (1 - mean["squared"] / variance)[:, varying].mean(axis=1)
-        found["skill"] = (1 - rmse / np.sqrt(reference))[:, varying].mean(axis=1).round(12) + 0.0
+        found["r2"] = (1 - mean["squared"] / variance)[:, counted].mean(axis=1)
+        found["skill"] = (1 - rmse / np.sqrt(reference))[:, counted].mean(axis=1).round(12) + 0.0
         return found
 
 

@@ -43,28 +43,15 @@ def is_thread_safe(model: Any) -> bool:
     return type(model).__name__ == "HistGradientBoostingRegressor" or getattr(model, "thread_safe", False)
 
 
-def per_target(model: Any) -> Any:
-    """A scikit-learn model that takes one target only, as one model for each; any other as it is."""
-    from sklearn.multioutput import MultiOutputRegressor
-    from sklearn.pipeline import Pipeline
-    from sklearn.utils import get_tags
-
-    last = model[-1] if isinstance(model, Pipeline) else model
-    # The tags of searches and of users' own classes say "one target" whether it is so or not.
-    tags_hold = type(last).__module__.startswith("sklearn.") and not hasattr(last, "cv")
-    return MultiOutputRegressor(model) if tags_hold and not get_tags(last).target_tags.multi_output else model
-
-
-def fit(model: Any, features: pd.DataFrame, labels: np.ndarray, groups: np.ndarray) -> None:
-    """`labels` is (n,) or (n, targets); a single target reaches the model as (n,)."""
-    from sklearn.pipeline import Pipeline
-
-    last, route = model, ""
-    while isinstance(last, Pipeline):
-        last, route = last[-1], f"{route}{last.steps[-1][0]}__"
+def fit(model: Any, features: pd.DataFrame, labels: np.ndarray, groups: np.ndarray) -> Any:
+    """The fitted model. `labels` is (n,) or (n, targets); a single target reaches the model as (n,)."""
+    single = labels.size == len(labels)
+    model = model if single else _per_target(model)
+    last, route = _last_step(model)
     searches_by_group = "Group" in type(getattr(last, "cv", None)).__name__
     extra = {f"{route}groups": groups} if _takes(last.fit, "groups") or searches_by_group else {}
-    model.fit(features, labels.ravel() if labels.size == len(labels) else labels, **extra)
+    model.fit(features, labels.ravel() if single else labels, **extra)
+    return model
 
 
 def predict(model: Any, features: pd.DataFrame, targets: int = 1) -> np.ndarray:
@@ -84,6 +71,27 @@ def settings_of(model: Any) -> dict[str, str]:
     parameters = model.get_params() if hasattr(model, "get_params") else getattr(model, "__dict__", {})
     plain = (str, int, float, tuple, type(None))
     return {name: str(value)[:200] for name, value in parameters.items() if isinstance(value, plain)}
+
+
+def _per_target(model: Any) -> Any:
+    """A scikit-learn model that takes one target only, as one model for each; any other as it is."""
+    from sklearn.multioutput import MultiOutputRegressor
+    from sklearn.utils import get_tags
+
+    last, _ = _last_step(model)
+    # The tags of searches and of users' own classes say "one target" whether it is so or not.
+    tags_hold = type(last).__module__.startswith("sklearn.") and not hasattr(last, "cv")
+    return MultiOutputRegressor(model) if tags_hold and not get_tags(last).target_tags.multi_output else model
+
+
+def _last_step(model: Any) -> tuple[Any, str]:
+    """What a pipeline ends in, or the model itself; and the prefix that routes an argument of `fit` to it."""
+    from sklearn.pipeline import Pipeline
+
+    route = ""
+    while isinstance(model, Pipeline):
+        model, route = model[-1], f"{route}{model.steps[-1][0]}__"
+    return model, route
 
 
 def _takes(function: Any, name: str) -> bool:

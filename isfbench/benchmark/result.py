@@ -34,10 +34,11 @@ class Result:
     @property
     def label(self) -> str:
         """The name, with what tells it from other runs of that name."""
-        features, seed = self.record.features, self.record.seed
-        details = [f"features {features}"] * (features not in (None, "planes")) + [f"seed {seed}"] * bool(
-            seed
-        )
+        details = []
+        if self.record.features not in (None, "planes"):
+            details.append(f"features {self.record.features}")
+        if self.record.seed:
+            details.append(f"seed {self.record.seed}")
         return f"{self.name} ({', '.join(details)})" if details else self.name
 
     @cached_property

@@ -101,7 +101,7 @@ def _row_groups(
     """Each row group's file, its number there, and where its rows go in memory."""
     pieces: dict[str, list[tuple[Path, pq.FileMetaData, int]]] = {name: [] for name in experiment_ids}
     for shard in manifest.shards:
-        metadata = pq.read_metadata(folder / shard.file)
+        metadata = _footer(folder / shard.file, manifest.files[shard.file].sha256)
         for number, name in enumerate(shard.experiments):
             pieces[name].append((folder / shard.file, metadata, number))
     groups: list[tuple[Path, pq.FileMetaData, int, slice | np.ndarray]] = []

@@ -24,11 +24,15 @@ def telling_words(name: PurePosixPath | str) -> list[str]:
 
 
 def key(name: PurePosixPath | str) -> Key:
-    words = [word.lower().lstrip("0") or "0" for word in telling_words(name)]
+    words = _plain(telling_words(name))
     return tuple(
         NUMBERED if word in _NUMBERING and "".join(words[at + 1 : at + 2]).isdigit() else word
         for at, word in enumerate(words)
     )
+
+
+def _plain(words: Iterable[str]) -> Key:
+    return tuple(word.lower().lstrip("0") or "0" for word in words)
 
 
 def label(words: Sequence[str]) -> str:
@@ -95,15 +99,11 @@ def pair(ids: Iterable[str], files: Sequence[Found]) -> tuple[dict[str, list[Fou
 
 def part_finder(parts: Sequence[Found]) -> Callable[[Found], list[Found]]:
     """Finds the numbered parts whose whole name stands in a file's path, as part2 in test1_part2.ply."""
-
-    def plain(text: str) -> Key:
-        return tuple(word.lower().lstrip("0") or "0" for word in name_words(text))
-
     by_name: dict[Key, list[Found]] = defaultdict(list)
     for part in parts:
-        if len(name := plain(part.path.stem)) > 1 and name[-1].isdigit():
+        if len(name := _plain(name_words(part.path.stem))) > 1 and name[-1].isdigit():
             by_name[name].append(part)
-    return lambda file: _named(plain(str(file.path.with_suffix(""))), by_name)
+    return lambda file: _named(_plain(name_words(str(file.path.with_suffix("")))), by_name)
 
 
 def has_bare_number(path: PurePosixPath) -> bool:

@@ -89,9 +89,7 @@ def fit_to_all(dataset: Dataset, model: Any, features: Features | None, seed: in
     announce(f"Fitting to all {dataset.manifest.rows:,} {dataset.table.name} of {dataset.label}")
     windows = reference_windows(dataset.planes) if dataset.manifest.representation else np.empty((0, 0))
     labels = dataset.columns(dataset.table.targets).to_numpy()
-    fresh = models.per_target(fresh) if labels.shape[1] > 1 else fresh
-    models.fit(fresh, feature_table(dataset, features), labels, groups)
-    return Fitted(fresh, features, windows)
+    return Fitted(models.fit(fresh, feature_table(dataset, features), labels, groups), features, windows)
 
 
 def log_model(

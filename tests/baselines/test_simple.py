@@ -1,15 +1,11 @@
 """Every forming baseline through the harness, and the reference scores on the measured parts."""
 
-import runpy
-from pathlib import Path
-
 import numpy as np
 import pytest
+from liverpool import part_to_part, surrounded
 from small_releases import ABOUT, bowl
 
 import isfbench
-
-BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "liverpool.py"))
 
 
 @pytest.fixture(scope="module")
@@ -60,5 +56,5 @@ def test_best_reaches_its_targets(liverpool, task, target):
 
 
 def test_best_reaches_its_target_from_part_to_part(liverpool):
-    assert BENCHMARK["surrounded"](liverpool.points).sum() == 3 * 4_253
-    assert BENCHMARK["part_to_part"](liverpool, "best") < 0.35
+    assert surrounded(liverpool.points).sum() == 3 * 4_253
+    assert part_to_part(liverpool, "best") < 0.35

@@ -73,10 +73,10 @@ def test_large_experiments_are_measured_one_at_a_time(tmp_path, monkeypatch):
 
 def test_the_content_hash_follows_the_data_and_not_the_words_about_it(tmp_path):
     first = verify(built(tmp_path, three()))
-    replace_text(tmp_path / "source/source.yaml", "name: dents", "name: dents\nlicence: MIT")
-    assert build(tmp_path / "source", tmp_path / "release").content_hash == first.content_hash
+    replace_text(tmp_path / "source/source.yaml", "name: dents", "name: renamed\nlicence: MIT")
+    assert build(tmp_path / "source", tmp_path / "renamed").content_hash == first.content_hash
     replace_text(tmp_path / "source/source.yaml", "simulated", "measured")
-    assert build(tmp_path / "source", tmp_path / "release").content_hash != first.content_hash
+    assert build(tmp_path / "source", tmp_path / "renamed").content_hash != first.content_hash
 
 
 def test_unmeasured_points_are_left_out_and_counted(tmp_path):
